@@ -91,7 +91,7 @@ class Plane:
         """Ends the loop with no drain and no further write, as the death of its process would."""
         self.runtime.client.transport.send = lambda *_: asyncio.Event().wait()
         for served in self.loop._kinds.values():
-            for task, _ in served.passes.values():
+            for task, _ in served.passes.running.values():
                 task.cancel()
         await self.stop()
 

@@ -33,7 +33,7 @@ class ToyPlane(Plane):
         await eventually(lambda: calls.count(call) >= wanted)
         ref = ref_of(obj)
         for served in list(self.loop._kinds.values()):
-            if running := served.passes.get(ref):
+            if running := served.passes.running.get(ref):
                 await asyncio.wait([running[0]])
 
     async def assert_quiet(self, obj):

@@ -3,50 +3,35 @@
 Every event costs a look at the caches. Only a change that matters, or a timer, reaches the cloud.
 """
 
-import asyncio
-import logging
-import random
-from collections.abc import Awaitable, Callable
-
 from tailplane.api import names
 from tailplane.api.errors import Failure
-from tailplane.api.objects import (
-    Obj,
-    Ref,
-    finalizers,
-    ref_of,
-)
+from tailplane.api.objects import Obj, Ref, finalizers, ref_of
 from tailplane.api.secrets import connection_secret
-from tailplane.api.types.removed import migration_steps
 from tailplane.controllers.loop import COALESCE, Loop
 from tailplane.controllers.managed.abandoned import drop_abandoned_state
 from tailplane.controllers.managed.census import Census
 from tailplane.controllers.managed.drift import follow_holds
-from tailplane.controllers.managed.lifecycle import Accounts, report_failure, run_pass
+from tailplane.controllers.managed.lifecycle import Accounts, report_failure
 from tailplane.controllers.managed.memory import Memory
 from tailplane.controllers.managed.pace import Pace
+from tailplane.controllers.managed.passes import Passes
 from tailplane.controllers.managed.preliminaries import preliminaries
-from tailplane.controllers.managed.schedule import can_rest, is_backlogged, is_due, signature_of
+from tailplane.controllers.managed.schedule import is_due
 from tailplane.controllers.managed.subject import Subject
 from tailplane.controllers.managed.usage import ConfigUsage
 from tailplane.controllers.managed.visit import Visit
 from tailplane.controllers.runtime import Runtime
 from tailplane.engine.external import ManagedKind
 from tailplane.engine.managed.configs import config_ref, is_trusted
-from tailplane.engine.managed.failures import backoff
 from tailplane.engine.managed.inputs import gather
 from tailplane.engine.managed.needs import ordered_needs
 from tailplane.engine.managed.policy import poll_interval
 from tailplane.engine.managed.resolve import referred_to
 from tailplane.kube.errors import Conflict
 from tailplane.kube.informer import Entry
-from tailplane.kube.queue import LONGEST_BACKOFF
 from tailplane.kube.wakes import WakingReader
 from tailplane.providers.base import Provider
-from tailplane.telemetry import traces
 from tailplane.telemetry.metrics import gvk
-
-log = logging.getLogger(__name__)
 
 WORKERS = 32
 """Each stays with its pass until that ends, or `Pace` shows that it only waits."""
@@ -69,16 +54,12 @@ class KindLoop:
         self.acts = acts
         self.provider = provider
         self.kind = kind
-        self.passes: dict[Ref, tuple[asyncio.Task[None], Visit]] = {}
         self._runtime = runtime
         self._crd_name = crd_name
         self._usage = usage
-        self._accounts = accounts
         self._census = census
         self._memories: dict[Ref, Memory] = {}
-        self._watches: dict[Ref, asyncio.Task[None]] = {}
         self._pace = Pace()
-        self._draining = False
         name = f"managed/{gvk(*kind.kind)}".lower()
         self.loop = Loop(
             runtime,
@@ -91,32 +72,11 @@ class KindLoop:
             lane=self._config_of,
             on_gone=self._gone,
         )
-
-    async def halt(self) -> None:
-        """Stops all but the passes that are changing the cloud."""
-        self._draining = True
-        for task, visit in self.passes.values():
-            if not visit.changing:
-                task.cancel()
-        await self.loop.stop(grace=0)
-
-    async def drain(self, patience: float) -> None:
-        """Halts, and gives those passes so many seconds to come to their end."""
-        passes = [task for task, _ in self.passes.values()]
-        try:
-            await self.halt()
-            if passes:
-                await asyncio.wait(passes, timeout=patience)
-        finally:
-            for task in passes:
-                task.cancel()
-            await asyncio.gather(*passes, return_exceptions=True)
-            for ref in list(self._watches):
-                self._unwatch(ref)
+        self.passes = Passes(runtime, self.loop, accounts, self.index)
 
     def _wakes_on(self, old: Entry, new: Entry) -> bool:
         """A pass that only reads ends with a status write, and looks for others' writes itself."""
-        running = self.passes.get(new.ref)
+        running = self.passes.running.get(new.ref)
         return not running or running[1].changing or old.generation != new.generation
 
     def _wake_delay(self, ref: Ref, cause: Ref) -> float | None:
@@ -134,7 +94,7 @@ class KindLoop:
 
     async def _reconcile(self, obj: Obj, reader: WakingReader) -> None:
         ref, uid = ref_of(obj), obj["metadata"]["uid"]
-        if running := self.passes.get(ref):
+        if running := self.passes.running.get(ref):
             running[1].woken = True  # Its end queues the object again.
             self.index(obj)  # What a long create refers to must not be deleted meanwhile.
             return
@@ -156,33 +116,12 @@ class KindLoop:
             memory.signature = None
             await report_failure(subject, failure)
             raise
-        if visit is None or self._draining:
+        if visit is None or self.passes.halted:
             memory.signature = None
         elif is_due(visit):
-            await self._start(ref, visit)
+            await self.passes.start(ref, visit, self.provider)
         else:
             self.loop.queue.add_after(ref, memory.due - self._runtime.now(), background=True)
-
-    async def _start(self, ref: Ref, visit: Visit) -> None:
-        """Only the first to need a plugin waits for it as a pass. The rest hold nothing meanwhile,
-        and then come together, so that one start serves them all."""
-        queue, config = self.loop.queue, visit.inputs.config
-        if starting := self.provider.starting(config):
-            is_poll = not visit.urgent
-            starting.add_done_callback(lambda _: queue.add(ref, background=is_poll))
-            return
-        if is_backlogged(visit, (each for _, each in self.passes.values())):
-            queue.add_after(
-                ref, min(visit.poll, LONGEST_BACKOFF) * random.random(), background=True
-            )
-            return
-        for step in migration_steps(visit.obj):
-            visit.subject.event("Warning", "RemovedField", step)
-        task = asyncio.create_task(self._run(ref, visit))
-        self.passes[ref] = task, visit
-        await asyncio.sleep(0)  # The pass gets as far as connecting.
-        if not self.provider.starting(config):
-            await self._pace.follow(task)
 
     async def _prepare(
         self, subject: Subject, reader: WakingReader, memory: Memory
@@ -215,42 +154,6 @@ class KindLoop:
         visit.answers = await runtime.gate.answers(obj, reader) if memory.awaiting else None
         return visit
 
-    async def _run(self, ref: Ref, visit: Visit) -> None:
-        memory = visit.memory
-        memory.signature = None
-        self._unwatch(ref)
-        try:
-            with traces.span(f"sync {ref.kind}", self.loop.meter.describe(ref)):
-                delay = await run_pass(visit, self.provider, self._accounts)
-            memory.signature = None if visit.subject.overtaken else signature_of(visit)
-            wait = 0.0
-            if await can_rest(visit):
-                self.index(visit.obj)
-                wait = delay
-        except Exception as failure:
-            level = logging.DEBUG if isinstance(failure, Failure) else logging.ERROR
-            fields = {"fields": self.loop.meter.describe(ref)}
-            log.log(level, "%s: %s", ref, visit.redact(repr(failure)), extra=fields)
-            memory.attempts += 1
-            delay = wait = backoff(memory.attempts) / (50 if isinstance(failure, Conflict) else 1)
-        finally:
-            del self.passes[ref]
-        memory.due = self._runtime.now() + delay
-        self.loop.queue.add_after(ref, wait, background=bool(memory.signature))
-        if visit.seen and visit.seen.changed:
-            self._watches[ref] = self._runtime.spawn(self._watch(ref, memory, visit.seen.changed))
-
-    async def _watch(
-        self, ref: Ref, memory: Memory, changed: Callable[[], Awaitable[bool]]
-    ) -> None:
-        if await changed():
-            memory.due = self._runtime.now()
-            self.loop.queue.add(ref)
-
-    def _unwatch(self, ref: Ref) -> None:
-        if watch := self._watches.pop(ref, None):
-            watch.cancel()
-
     def index(self, obj: Obj) -> None:
         """Only an object that may have a resource holds back the deletion of what it names."""
         ref = ref_of(obj)
@@ -265,7 +168,7 @@ class KindLoop:
         self._census.holders.note(obj)
 
     def _gone(self, ref: Ref) -> None:
-        self._unwatch(ref)
+        self.passes.unwatch(ref)
         self._usage.note(ref, None)
         self._runtime.references.set(ref, ())
         self._census.holders.forget(ref)

@@ -69,12 +69,12 @@ class ManagedLoop:
             self._census.remove(served.kind.kind)
             self._retiring.add(served)
             try:
-                await served.drain(patience or self._runtime.settings.drain_timeout)
+                await served.passes.drain(patience or self._runtime.settings.drain_timeout)
             finally:
                 self._retiring.remove(served)
 
     async def halt(self) -> None:
-        await asyncio.gather(*(each.halt() for each in self._kinds.values()))
+        await asyncio.gather(*(each.passes.halt() for each in self._kinds.values()))
 
     async def stop(self, patience: float | None = None) -> None:
         """The runtime calls this as it ends."""
@@ -84,7 +84,7 @@ class ManagedLoop:
     def changing(self) -> list[str]:
         """The uids of the objects whose resources are being changed."""
         kinds = (*self._kinds.values(), *self._retiring)
-        visits = (visit for each in kinds for _, visit in each.passes.values())
+        visits = (visit for each in kinds for _, visit in each.passes.running.values())
         return [visit.memory.uid for visit in visits if visit.changing]
 
     def runs_elsewhere(self, provider: Provider) -> bool:
