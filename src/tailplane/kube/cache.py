@@ -11,7 +11,7 @@ from tailplane.api.errors import Stop
 from tailplane.api.names import CRD
 from tailplane.api.objects import SECRET, Kind, Obj, Ref, has_labels
 from tailplane.kube.client import Client
-from tailplane.kube.depth import CUT, TOO_DEEP
+from tailplane.kube.depth import TOO_DEEP
 from tailplane.kube.errors import UnknownKind
 from tailplane.kube.informer import Entry, Informer, Listener
 from tailplane.kube.labels import LabelIndex
@@ -66,7 +66,7 @@ class Cache:
 
     async def get(self, ref: Ref) -> Obj | None:
         entry = await self.entry(ref)
-        if entry and CUT in entry.raw:
+        if entry and entry.too_deep:
             self.on_too_deep(entry.decode(), problem := f"{entry.ref} {TOO_DEEP}")
             raise Stop(problem, reason="TooDeep")
         return await self._body(entry) if entry else None

@@ -13,7 +13,7 @@ import msgspec
 from tailplane.api.errors import Failure, Retry
 from tailplane.api.objects import Kind, Obj, Ref
 from tailplane.kube.client import Client
-from tailplane.kube.depth import decode_or_cut
+from tailplane.kube.depth import CUT, decode_or_cut
 from tailplane.kube.errors import Forbidden, UnknownKind, Unreachable, api_error
 
 log = logging.getLogger(__name__)
@@ -35,6 +35,7 @@ class Entry(msgspec.Struct, gc=False):
     deleting: bool
     labels: dict[str, str]
     raw: bytes
+    too_deep: bool = False
     views: dict[Callable[[Obj], Any], Any] | None = None
 
     def decode(self) -> Obj:
@@ -243,4 +244,5 @@ class Informer:
             meta.deletion_timestamp is not None,
             meta.labels or _NO_LABELS,
             raw if has_body else b"",
+            too_deep=has_body and CUT in raw,
         )
