@@ -1,5 +1,6 @@
 import asyncio
 import functools
+import os
 import subprocess
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -9,6 +10,7 @@ import pytest
 from support.registry import PASSWORD, USERNAME, Front, oci_registry, push, tar_of
 from support.steps import fatal, function, kcl, run_step
 from tailplane.api.errors import Retry, Stop
+from tailplane.embedded import trimming
 from tailplane.runners.kcl import refresh
 from tailplane.runners.runner import Functions
 
@@ -145,6 +147,26 @@ async def test_a_tag_is_followed_and_an_outage_is_ridden_out(functions, registry
         assert await value(restarted, source) == 2
     with pytest.raises(Retry, match=f"cannot fetch the KCL module oci://{front.host}/team/new:1"):
         await value(functions, f"oci://{front.host}/team/new:1")
+
+
+async def test_a_full_cache_keeps_only_what_is_in_use(functions, registry, tmp_path, monkeypatch):
+    monkeypatch.setattr(trimming, "KEPT_BYTES", 0)
+    monkeypatch.setattr(refresh, "REFRESH_SECONDS", 0)
+    trees = tmp_path / "cache/kcl/trees"
+
+    async def use(number):
+        assert await value(functions, f"oci://{registry}/team/trimmed:{number}") == number
+
+    for number in (1, 2, 3):
+        push(registry, "team/trimmed", str(number), {"main.k": f"value = {number}"})
+    await use(1)
+    await use(2)
+    for tree in trees.iterdir():
+        os.utime(tree, (0, 0))
+    await use(1)
+    await use(3)
+    assert {(tree / "main.k").read_text() for tree in trees.iterdir()} == {"value = 1", "value = 3"}
+    await use(2)
 
 
 async def test_many_requests_fetch_once_whether_that_works_or_not(functions, registry):

@@ -9,24 +9,28 @@ import msgspec
 
 from tailplane.api.errors import Retry
 from tailplane.embedded.install import cache_dir
+from tailplane.embedded.trimming import note_use, trim
 from tailplane.packages.contents import Contents
 
 _FORMAT = 1
 
 
 def load(digest: str) -> Contents | None:
+    note_use(path := _path(digest))
     try:
-        return _read(_path(digest))
+        return _read(path)
     except (OSError, msgspec.DecodeError):
         return None
 
 
 def save(digest: str, contents: Contents) -> None:
-    _write(_path(digest), msgspec.json.encode(contents))
+    _write(path := _path(digest), msgspec.json.encode(contents))
+    trim(path.parent)
 
 
 def was_verified(digest: str, policy: bytes) -> bool:
-    return _path(digest, policy).exists()
+    note_use(path := _path(digest, policy))
+    return path.exists()
 
 
 def note_verified(digest: str, policy: bytes) -> None:

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from tailplane.api import yamltext
 from tailplane.api.errors import Retry
@@ -14,13 +15,16 @@ from tailplane.api.objects import Obj
 from tailplane.embedded.children import run_to_end
 from tailplane.embedded.install import install
 from tailplane.kube.connection import Connection
+from tailplane.kube.lanes import TEAM, Slots
 from tailplane.kube.lending import kubeconfig_of
 from tailplane.providers.base import Host
 from tailplane.providers.configs import network_environment
 
 HELM = "kubernetes-helm 3.*"
 KUSTOMIZE = "kustomize 5.*"
-AT_ONCE = 16
+AT_ONCE = 20
+FOR_ONE_TEAM = 16
+"""Fewer, since a Release may wait for as long as its author likes."""
 FILES = {
     "KUBECONFIG": "kubeconfig",
     "HELM_REGISTRY_CONFIG": "registry.json",
@@ -32,12 +36,14 @@ FILES = {
 class Programs:
     def __init__(self, host: Host) -> None:
         self._settings = host.plugins
-        self._slots = asyncio.Semaphore(AT_ONCE)
+        self._slots = Slots(AT_ONCE)
+        self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     @asynccontextmanager
     async def helm(self) -> AsyncIterator["Helm"]:
         program = await self.path(HELM, "helm")
-        async with self._slots:
+        share = self._shares.setdefault(TEAM.get(), asyncio.Semaphore(FOR_ONE_TEAM))
+        async with share, self._slots:
             with tempfile.TemporaryDirectory(prefix="tailplane-helm-") as folder:
                 environment = network_environment(self._settings.environment) | {
                     "HOME": folder,

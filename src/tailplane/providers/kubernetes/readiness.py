@@ -1,12 +1,11 @@
 """Whether an Object is ready, by its `spec.readiness`."""
 
-import asyncio
-
 import msgspec
 
 from tailplane.api import conditions
 from tailplane.api.errors import Stop
 from tailplane.api.objects import Obj
+from tailplane.kube.lanes import Slots
 from tailplane.providers.base import Host
 from tailplane.providers.kubernetes import query
 from tailplane.runners.workers.pool import Pool
@@ -16,7 +15,7 @@ from tailplane.runners.workers.process import Profile
 class Readiness:
     def __init__(self, host: Host) -> None:
         self._pool = Pool()
-        self._turn = asyncio.Lock()  # One worker, so that one memory limit holds for all.
+        self._turn = Slots(1)  # One worker, so that one memory limit holds for all.
         host.cleanup.callback(self._pool.close)
 
     async def holds(self, readiness: Obj, current: Obj, *, trusted: bool) -> bool:

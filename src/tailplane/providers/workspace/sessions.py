@@ -13,6 +13,7 @@ from tailplane.api.errors import Retry
 from tailplane.api.objects import is_deleting
 from tailplane.embedded.install import cache_dir, install
 from tailplane.engine.external import Config, External, Resource
+from tailplane.kube.lanes import Slots
 from tailplane.providers.base import Host
 from tailplane.providers.workspace.external import Workspace
 from tailplane.providers.workspace.folder import prepared
@@ -29,7 +30,7 @@ _STATE_FILE = "terraform.tfstate"
 class Sessions:
     def __init__(self, host: Host) -> None:
         self._settings = host.plugins
-        self._turns = asyncio.Semaphore(_TURNS)
+        self._turns = Slots(_TURNS)
         self._running: set[Process] = set()
         self._folders = cache_dir().resolve() / "workspaces"
         self._is_swept = False

@@ -15,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 
 from tailplane.api.errors import Failure, Retry, Stop
 from tailplane.embedded.install import cache_dir
+from tailplane.embedded.trimming import note_use, trim
 from tailplane.functions.kcl.inputs import Credentials
 from tailplane.packages.registry import Registry
 from tailplane.packages.registry_archive import extract
@@ -32,8 +33,10 @@ def fetch(location: Oci | Git | Download, credentials: Credentials, insecure: bo
     note = _cache("locations") / hashlib.sha256(repr(location).encode()).hexdigest()
     last = _cache("trees") / note.read_text() if note.is_file() else None
     last = last if last and last.is_dir() else None
-    if last and _is_fixed(location):
-        return last
+    if last:
+        note_use(last)
+        if _is_fixed(location):
+            return last
     try:
         tree = _fetch(location, credentials, insecure)
     except Failure as failure:
@@ -132,7 +135,7 @@ def _from_file(content: BufferedRandom, is_archive: bool) -> Path:
 
 
 def _tree(digest: str, fill: Callable[[Path], None]) -> Path:
-    tree = _cache("trees") / digest
+    note_use(tree := _cache("trees") / digest)
     if not tree.is_dir():
         with tempfile.TemporaryDirectory(dir=_cache("incoming")) as aside:
             (folder := Path(aside) / "tree").mkdir()
@@ -142,4 +145,5 @@ def _tree(digest: str, fill: Callable[[Path], None]) -> Path:
             except OSError:
                 if not tree.is_dir():  # Otherwise another step was faster.
                     raise
+        trim(tree.parent)
     return tree

@@ -1,8 +1,10 @@
+import asyncio
 import sys
 
 import pytest
 
 from tailplane.api.errors import Retry, Stop
+from tailplane.kube.lanes import TEAM
 from tailplane.providers.base import Host
 from tailplane.providers.kubernetes.readiness import Readiness
 
@@ -29,3 +31,15 @@ async def test_a_query_that_grows_without_bound_ends_only_its_worker(ask_as_tena
     with pytest.raises(Retry, match="the script"):
         await ask_as_tenant("[[1, 2, 3]]" + ".map(a, a + a + a + a)" * 12 + "[0].size() > 0")
     assert await ask_as_tenant("true") is True
+
+
+async def test_teams_take_turns_at_the_worker(ask_as_tenant):
+    answered = []
+
+    async def ask(team):
+        TEAM.set(team)
+        await ask_as_tenant("true")
+        answered.append(team)
+
+    await asyncio.gather(*map(ask, "aaaab"))
+    assert "".join(answered) == "aabaa"
