@@ -13,7 +13,7 @@ import msgspec
 from tailplane.api.errors import Failure, Retry
 from tailplane.api.objects import Kind, Obj, Ref
 from tailplane.kube.client import Client
-from tailplane.kube.depth import CUT, decode_or_cut
+from tailplane.kube.depth import decode_or_cut, examined
 from tailplane.kube.errors import Forbidden, UnknownKind, Unreachable, api_error
 
 log = logging.getLogger(__name__)
@@ -232,6 +232,7 @@ class Informer:
                 log.exception("A listener of %s failed", self.kind)
 
     def _entry(self, raw: bytes, *, has_body: bool) -> Entry:
+        raw, too_deep = examined(raw) if has_body else (raw, False)
         header = _decode_header(raw)
         if not header.kind:  # Lists of built-in kinds leave the type out of their items.
             raw = b"%b,%b" % (self._type_fields, raw[1:])
@@ -244,5 +245,5 @@ class Informer:
             meta.deletion_timestamp is not None,
             meta.labels or _NO_LABELS,
             raw if has_body else b"",
-            too_deep=has_body and CUT in raw,
+            too_deep=too_deep,
         )
