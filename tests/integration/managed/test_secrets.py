@@ -6,7 +6,7 @@ from support.cloud import CLUSTER
 from support.managed import eventually
 from tailplane.api import names
 from tailplane.api.errors import Retry
-from tailplane.api.objects import Kind, controller_of, controller_reference, ref_of
+from tailplane.api.objects import SECRET, Kind, controller_of, controller_reference, ref_of
 from tailplane.engine.managed.secrets import state_ref
 
 HOURLY = {names.POLL_INTERVAL: "1h"}
@@ -188,3 +188,31 @@ async def test_a_cluster_scoped_resource_uses_the_namespaces_that_it_names(plane
     await plane.fails(store, "cannot publish connection details to Secret nowhere/conn")
     await plane.remove(store)
     assert "wide" in cloud.things
+
+
+async def test_a_secret_of_init_provider_is_needed_only_to_create(plane, cloud):
+    initial = {"initProvider": {"passwordSecretRef": {"name": "first", "key": "word"}}}
+    secrets = plane.runtime.cache.informer(SECRET)
+    store = await plane.add("Store", "data", **initial)
+    await plane.fails(store, "spec.initProvider.passwordSecretRef: Secret")
+    secret = await plane.put_secret("first", {"word": b"the-first"})
+    await plane.ready(store)
+
+    await plane.remove(secret)
+    await eventually(lambda: (plane.namespace, "first") not in secrets.entries)
+    await plane.ready(await plane.add("Store", "data", {"size": 2}, **initial))
+    assert (cloud.things["data"].values["size"], cloud.things["data"].password) == (2, b"the-first")
+
+    cloud.things.clear()
+    plane.skew = 3600
+    await plane.fails(store, "spec.initProvider.passwordSecretRef: Secret")
+    assert not cloud.things
+
+
+async def test_no_second_password_is_generated_for_init_provider(plane):
+    initial = {"initProvider": {"passwordSecretRef": {"name": "first", "key": "word"}}}
+    store = await plane.add_ready("Store", "data", {"autoGeneratePassword": True}, **initial)
+    await plane.remove(await plane.secret("first"))
+
+    await plane.polls(store, 2)
+    assert await plane.secret("first") is None

@@ -23,8 +23,8 @@ from tailplane.api import conditions, names
 from tailplane.api.merge import merged
 from tailplane.api.objects import annotations, dig, is_deleting, ref_of
 
-SERVICES = {"Key": "kms", "Queue": "sqs", "Role": "iam", "Policy": "iam"}
-CRDS = ["keys.kms", "queues.sqs", "roles.iam", "policies.iam"]
+SERVICES = {"Key": "kms", "Queue": "sqs", "Role": "iam", "Policy": "iam", "Parameter": "ssm"}
+CRDS = ["keys.kms", "queues.sqs", "roles.iam", "policies.iam", "parameters.ssm"]
 BUCKET = "s3.aws.upbound.io/v1beta2"
 SLOW = 240
 TRUST = {
@@ -49,7 +49,7 @@ def world():
     with (
         aws_emulator() as endpoint,
         Proxy(endpoint) as proxy,
-        plane_for(proxy.url, "kms", "sqs", "iam", "s3") as plane,
+        plane_for(proxy.url, "kms", "sqs", "iam", "s3", "ssm") as plane,
     ):
         policies = ["Observe", "Create", "Update", "Delete"]
         yield SimpleNamespace(
@@ -99,6 +99,18 @@ def returning_policy(**added):
         return quote(json.dumps({**added, **policy}, sort_keys=True)).encode()
 
     return alter(lambda body: re.sub(rb"(?<=<AssumeRolePolicyDocument>)([^<]*)", rewritten, body))
+
+
+def test_a_value_from_init_provider_outlives_its_secret(world, plane):
+    secret = plane.apply(obj("v1", "Secret", "first", "default", stringData={"word": "the-first"}))
+    initial = {"initProvider": {"valueSecretRef": {"name": "first", "key": "word"}}}
+    parameter = settled(plane, plane.apply(manifest("Parameter", "word", initial, type="String")))
+    remove(plane, secret)
+
+    settled(plane, plane.patch(parameter, {"spec": {"forProvider": {"description": "edited"}}}))
+    stored = world.aws("ssm").get_parameter(Name="word")["Parameter"]
+    assert stored["Value"] == "the-first"
+    remove(plane, parameter)
 
 
 def test_a_policy_that_comes_back_with_a_version_or_an_unknown_field_is_no_difference(plane, proxy):

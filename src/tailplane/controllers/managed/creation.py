@@ -62,7 +62,7 @@ async def withdraw_unsent(visit: Visit) -> None:
 
 async def create(visit: Visit, cloud: Paced, remark: str) -> None:
     visit.conditions.append(conditions.CREATING)
-    stamp, planned, change = await plan_creation(visit, cloud, visit.inputs.resource)
+    stamp, planned, change = await plan_creation(visit, cloud, visit.inputs.for_creation())
     await cloud.turn()
     async with permitted(visit, Action.CREATE, change):
         visit.runtime.ghosts.watch(visit.obj)

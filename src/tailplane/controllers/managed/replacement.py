@@ -20,7 +20,7 @@ async def replace_resource(
 ) -> None:
     """`fresh` is free of what was observed of the old resource."""
     try:
-        await plan_creation(visit, cloud, fresh.resource)
+        await plan_creation(visit, cloud, fresh.for_creation())
     except Failure as error:
         context = "the resource is not replaced, because its successor could not be created"
         raise explained(error, context, "CannotReplaceExternalResource") from None

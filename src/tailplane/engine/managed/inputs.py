@@ -8,9 +8,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from tailplane.api import fieldpath, names
-from tailplane.api.errors import Retry
+from tailplane.api.errors import Retry, Wait
 from tailplane.api.fieldpath import Path
-from tailplane.api.objects import Obj, Ref, annotations, canonical, dig, ref_of
+from tailplane.api.objects import Obj, Ref, annotations, canonical, dig, is_deleting, ref_of
 from tailplane.api.secrets import connection_secret
 from tailplane.engine.external import (
     Config,
@@ -49,6 +49,13 @@ class Inputs:
     """The Secret selectors among the parameters, by path."""
     needed: list[Any]
     """What is read of each of the resource's `objects`."""
+    lacking: str = ""
+    """What is wrong with a Secret that only `initProvider` names, and so only a create needs."""
+
+    def for_creation(self) -> Resource:
+        if self.lacking:
+            raise Wait(self.lacking)
+        return self.resource
 
     def digest(self) -> bytes:
         """Changes when something that the object names has changed in a way that matters."""
@@ -90,18 +97,28 @@ async def gather(
     )
     selectors = dict(secrets.secret_selectors(merged, kind))
     objects, needed = await needs.read_needs(obj, kind, reader, trusted=trusted)
+    values, missing = await secrets.read_selected(obj, selectors, reader)
     resource = Resource(
         obj=obj,
         parameters=merged,
         external_name=external_name(obj) or _implied_name(obj, kind),
         observed=dig(obj, "status", "atProvider") or {},
-        secrets=await secrets.read_selected(obj, selectors, reader),
+        secrets=values,
         state=State(annotations(obj).get(PRIVATE, ""), record.schema_version, kept or {}),
         trusted=trusted,
         objects=objects,
         published=tuple(key for key, value in (published or {}).items() if value),
     )
-    return Inputs(resource, config, resolution, only_initial, selectors, needed)
+    lacking = "" if is_deleting(obj) else _lacking(missing, only_initial)
+    return Inputs(resource, config, resolution, only_initial, selectors, needed, lacking)
+
+
+def _lacking(missing: dict[str, str], only_initial: list[Path]) -> str:
+    """Raises for a Secret of `forProvider`, which every pass needs."""
+    for path, problem in missing.items():
+        if not parameters.is_within(fieldpath.parse(path), only_initial):
+            raise Wait(f"spec.forProvider.{path}: {problem}")
+    return "; ".join(f"spec.initProvider.{path}: {problem}" for path, problem in missing.items())
 
 
 def _implied_name(obj: Obj, kind: ManagedKind) -> str:
@@ -156,6 +173,5 @@ def align(
     return aligned, {
         ("forProvider", *path): value
         for path, value in late.items()
-        if not parameters.is_in_list(path)
-        and not any(path[: len(initial)] == initial for initial in inputs.only_initial)
+        if not parameters.is_in_list(path) and not parameters.is_within(path, inputs.only_initial)
     }

@@ -27,6 +27,10 @@ def with_initial(given: Obj, initial: Obj) -> tuple[Obj, list[Path]]:
     return merge(given, initial, ()), only_initial
 
 
+def is_within(path: Path, roots: Iterable[Path]) -> bool:
+    return any(path[: len(root)] == root for root in roots)
+
+
 def as_observed(parameters: Obj, observed: Obj, paths: Iterable[Path]) -> Obj:
     """A copy that asks for no change at `paths`."""
     result = clone(parameters)

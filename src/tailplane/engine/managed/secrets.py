@@ -6,7 +6,7 @@ import string
 from collections.abc import Iterator, Mapping
 
 from tailplane.api import fieldpath, names
-from tailplane.api.errors import Stop, Wait
+from tailplane.api.errors import Stop
 from tailplane.api.objects import (
     SECRET,
     Kind,
@@ -15,12 +15,12 @@ from tailplane.api.objects import (
     annotations,
     canonical,
     dig,
-    is_deleting,
     ref_of,
 )
 from tailplane.api.secrets import encode_data, secret_data
 from tailplane.engine.external import LASTING, ManagedKind
-from tailplane.engine.managed.parameters import with_initial
+from tailplane.engine.managed.parameters import is_within, with_initial
+from tailplane.engine.managed.record import has_existed
 from tailplane.engine.protocols import Reader
 
 STATE_TYPE = "tailplane.io/state-v1"
@@ -71,26 +71,33 @@ def _selectors_in(value: object, field: str = "") -> Iterator[Obj]:
 
 async def read_selected(
     obj: Obj, selectors: Mapping[str, Obj], reader: Reader
-) -> dict[str, bytes | dict[str, bytes]]:
+) -> tuple[dict[str, bytes | dict[str, bytes]], dict[str, str]]:
+    """The values that there are, and what is wrong with the others. Both are by path."""
     values: dict[str, bytes | dict[str, bytes]] = {}
+    missing = {}
     for path, selector in selectors.items():
         ref, key = secret_named(selector, obj), selector.get("key")
         data = await read_secret(ref, reader)
         if data is not None and (not key or key in data):
             values[path] = data[key] if key else data
-        elif not is_deleting(obj):
-            problem = "does not exist" if data is None else f"has no key {key!r}"
-            raise Wait(f"spec.forProvider.{path}: {ref} {problem}")
-    return values
+        else:
+            missing[path] = f"{ref} " + (
+                "does not exist" if data is None else f"has no key {key!r}"
+            )
+    return values, missing
 
 
 def wanted_passwords(obj: Obj, kind: ManagedKind) -> Iterator[tuple[Ref, str]]:
-    """Each Secret and key that is to get a generated password, should it be empty."""
+    """Each Secret and key that is to get a generated password, should it be empty.
+
+    One that only `initProvider` names is never set on a resource that exists, so it would be false.
+    """
     spec = obj["spec"]
-    for path, flag in kind.generated_secrets.items():
-        given, _ = with_initial(spec["forProvider"], spec.get("initProvider") or {})
-        selector = fieldpath.find(given, fieldpath.parse(path))
-        if dig(selector, "key") and fieldpath.find(given, fieldpath.parse(flag)):
+    for text, flag in kind.generated_secrets.items():
+        given, only_initial = with_initial(spec["forProvider"], spec.get("initProvider") or {})
+        selector = fieldpath.find(given, path := fieldpath.parse(text))
+        is_spent = is_within(path, only_initial) and has_existed(obj)
+        if dig(selector, "key") and fieldpath.find(given, fieldpath.parse(flag)) and not is_spent:
             yield secret_named(selector, obj), selector["key"]
 
 

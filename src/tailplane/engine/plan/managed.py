@@ -172,7 +172,9 @@ class _Pass:
     async def _plan_create(self, external: External, inputs: Inputs) -> list[FieldChange]:
         named = self._kind.naming is not Naming.CLOUD
         name = inputs.resource.external_name if named else ""
-        resource = reborn(inputs.resource, unknown.STAND_IN if unknown.is_marker(name) else name)
+        resource = reborn(
+            inputs.for_creation(), unknown.STAND_IN if unknown.is_marker(name) else name
+        )
         change = await _plan(external, resource, None)
         self._node.secrets += change.secrets.values()
         schema = await self._reader.schema(self._kind.kind)

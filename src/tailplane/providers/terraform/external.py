@@ -188,7 +188,8 @@ class PluginResource(External):
         for field in resource.ignored:
             shown = fieldpath.find(resource.observed, fieldpath.parse(field)) is not None
             path = self._kind.attribute_path(field)
-            if not shown and path and fieldpath.find(config, path) is not None:
+            # The attribute itself is unset if its Secret has gone since the create.
+            if not shown and path and fieldpath.find(config, path[:-1]) is not None:
                 fieldpath.put(config, path, fieldpath.find(state, path))
 
     async def _plan_update(self, state: Instance, config: Values) -> Plan:
