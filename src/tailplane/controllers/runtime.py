@@ -61,7 +61,7 @@ class Runtime:
         # Sites bind roles straight to the composer, and what it may compose must be watched.
         self.cache = Cache(client, None if settings.only else self.composer)
         self.wakes = Wakes(self.cache)
-        self.ghosts = Ghosts(self.cache, clock)
+        self.ghosts = Ghosts(client, self.cache, clock, self.spawn)
         self.events = Recorder(client)
         self.cache.on_too_deep = lambda obj, why: self.events.record(obj, "Warning", "TooDeep", why)
         self.references = ReferenceIndex()
@@ -104,12 +104,14 @@ class Runtime:
 
     async def let_go(self, obj: Obj, finalizer: str) -> None:
         if self.ghosts.is_ghost(obj):
-            self.ghosts.release(obj)
+            await self.ghosts.release(obj)
         else:
             await remove_finalizer(self.client, obj, finalizer)
 
     async def report(self, obj: Obj, conditions: Iterable[Condition], **fields: Any) -> Obj:
         """Settles conditions and sets other status fields, if that changes anything."""
+        if self.ghosts.is_ghost(obj):
+            return obj
         status = {**status_with(obj, conditions, self.now()), **fields}
         present = {key: value for key, value in status.items() if value not in (None, [])}
         return await self.client.update_status(obj, present)

@@ -11,7 +11,8 @@ from support.managed import eventually
 from support.overtaking import overtaking_delete
 from tailplane.api import names
 from tailplane.api.errors import Retry
-from tailplane.api.objects import finalizers, ref_of
+from tailplane.api.objects import SECRET, finalizers, ref_of
+from tailplane.controllers.ghosts import COPY
 from tailplane.engine.managed.secrets import state_ref
 
 
@@ -62,6 +63,31 @@ async def test_a_finished_create_is_undone_despite_errors_and_before_its_config_
     await plane.gone(plane.config)
     assert not cloud.things
     assert await plane.user.get(state_ref(ref_of(obj))) is None
+
+
+@pytest.mark.parametrize("has_successor", [False, True])
+async def test_an_undoing_outlasts_a_kill_but_spares_a_successor(
+    plane, cloud, overtaken, caplog, has_successor
+):
+    async def is_copied():
+        return obj["metadata"]["uid"] in str(await plane.user.select(SECRET, COPY))
+
+    async def is_over():
+        return not await is_copied()
+
+    cloud.hold("delete")
+    async with overtaken("Store", "data") as obj:
+        await plane.ready(obj)
+    await eventually(is_copied)
+    await plane.kill()
+    cloud.hooks.clear()
+    if has_successor:
+        await plane.add("Store", "data")
+    await plane.start()
+
+    await eventually(is_over)
+    assert bool(cloud.things) == has_successor
+    assert ("may be left: another object has taken its name" in caplog.text) == has_successor
 
 
 async def test_a_successor_of_the_same_name_gets_a_resource_of_its_own(plane, cloud, overtaken):

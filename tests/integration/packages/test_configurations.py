@@ -4,8 +4,10 @@ import pytest
 
 from support.approving import approve
 from support.composing import child, obj, template_step
+from support.overtaking import overtaking_delete
 from support.registry import Front
 from support.waiting import until
+from tailplane.api.names import PAUSED
 from tailplane.api.objects import controller_reference, dig, is_deleting, labels, ref_of
 from tailplane.controllers.packages.names import DIGEST, LOCK, PACKAGE
 
@@ -182,3 +184,13 @@ def test_a_revision_that_crossplane_made_is_adopted(plane, shelf):
     assert shelf.healthy("app", "v1")["status"]["currentRevision"] == shelf.owner
     (metadata,) = (each["metadata"] for each in shelf.revisions("app"))
     assert metadata["annotations"][DIGEST] == digest and "finalizers" not in metadata
+
+
+def test_what_was_installed_goes_although_the_delete_overtook_the_finalizer(plane, shelf):
+    shelf.publish("app", "v1", xrd := shelf.xrd(), composition := shelf.composition())
+    package = plane.condition(shelf.install("app", "v1", {PAUSED: "true"}), "Synced", "False")
+    with overtaking_delete(plane, package):
+        plane.annotate(package, {PAUSED: None})
+        plane.condition(package, "Healthy")
+    plane.gone(xrd)
+    plane.gone(composition)

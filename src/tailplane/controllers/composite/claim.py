@@ -36,6 +36,7 @@ class Claims:
         self.type = of
         self._runtime = runtime
         self.loop = Loop(runtime, kind, self._reconcile, name=f"claim/{of.name}", workers=WORKERS)
+        runtime.ghosts.resume(kind, self.loop.queue.add)
 
     async def _reconcile(self, claim: Obj, reader: WakingReader) -> None:
         if annotations(claim).get(names.PAUSED) == "true":

@@ -8,9 +8,9 @@ from tailplane.api.errors import Failure
 from tailplane.api.objects import Obj, Ref, finalizers, ref_of
 from tailplane.api.secrets import connection_secret
 from tailplane.controllers.loop import COALESCE, Loop
-from tailplane.controllers.managed.abandoned import drop_abandoned_state
 from tailplane.controllers.managed.census import Census
 from tailplane.controllers.managed.drift import follow_holds
+from tailplane.controllers.managed.holds import drop_abandoned_state
 from tailplane.controllers.managed.lifecycle import Accounts, report_failure
 from tailplane.controllers.managed.memory import Memory
 from tailplane.controllers.managed.pace import Pace
@@ -73,6 +73,8 @@ class KindLoop:
             on_gone=self._gone,
         )
         self.passes = Passes(runtime, self.loop, accounts, self.index)
+        if acts:
+            runtime.ghosts.resume(kind.kind, self.loop.queue.add)
 
     def _wakes_on(self, old: Entry, new: Entry) -> bool:
         """A pass that only reads ends with a status write, and looks for others' writes itself."""

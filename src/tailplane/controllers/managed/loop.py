@@ -4,8 +4,6 @@ import asyncio
 from collections import defaultdict
 
 from tailplane.api.objects import kind_of, ref_of
-from tailplane.controllers.loop import Loop
-from tailplane.controllers.managed.abandoned import release_abandoned_state
 from tailplane.controllers.managed.budget import Account
 from tailplane.controllers.managed.census import Census
 from tailplane.controllers.managed.kind import KindLoop
@@ -22,7 +20,6 @@ class ManagedLoop:
         self._usage = ConfigUsage(runtime)
         self._census = Census(runtime.cache)
         self._kinds: dict[Offer, KindLoop] = {}
-        self._abandoned: Loop | None = None
         self._retiring: set[KindLoop] = set()
         self._accounts: defaultdict[object, Account] = defaultdict(Account)
         runtime.loops.add(self)
@@ -54,7 +51,6 @@ class ManagedLoop:
                 acts=acts,
             )
         if kind.config_api_version and not self._runtime.settings.only:
-            self._abandoned = self._abandoned or release_abandoned_state(self._runtime)
             await self._usage.watch(kind.config_api_version)
         await served.loop.synced()
         self._census.add(offer.crd_name, kind.kind, served.index)

@@ -23,7 +23,7 @@ from tailplane.api.objects import (
 )
 from tailplane.api.text import some_of
 from tailplane.controllers.loop import Loop
-from tailplane.controllers.managed.holds import finalizer_of, release_from_absent
+from tailplane.controllers.managed.holds import AbandonedHolds, finalizer_of
 from tailplane.controllers.runtime import Runtime
 from tailplane.engine.managed.configs import CONFIG_KINDS, config_ref, config_secrets
 from tailplane.engine.managed.polls import phase_of
@@ -47,9 +47,10 @@ class ConfigUsage:
         self._users: Counter[Ref] = Counter()
         self._lost_users: set[Ref] = set()
         self._secrets_of: dict[Ref, set[Ref]] = {}
-        self._going_secrets: Loop | None = None
+        self._abandoned: AbandonedHolds | None = None
 
     async def watch(self, api_version: str) -> None:
+        self._abandoned = self._abandoned or AbandonedHolds(self._runtime)
         for kind in (Kind(api_version, name) for name in CONFIG_KINDS):
             with suppress(UnknownKind):  # Groups of cluster-scoped kinds have only one of the two.
                 await self._runtime.client.discovery.resource(kind)
@@ -57,18 +58,7 @@ class ConfigUsage:
                     self._loops[kind] = Loop(
                         self._runtime, kind, self._reconcile, workers=1, on_gone=self._gone
                     )
-                    self._watch_going_secrets()
-
-    def _watch_going_secrets(self) -> None:
-        async def release(secret: Obj, reader: WakingReader) -> None:
-            await release_from_absent(self._runtime.client, list(self._loops), secret)
-
-        if self._going_secrets:
-            self._going_secrets.wake_all()
-        else:
-            self._going_secrets = Loop(
-                self._runtime, SECRET, release, workers=1, only=lambda entry: entry.deleting
-            )
+                    self._abandoned.add(kind)
 
     def note(self, resource: Ref, config: Ref | None) -> None:
         if (before := self._config_of.pop(resource, None)) != config:

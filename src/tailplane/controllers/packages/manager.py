@@ -6,10 +6,11 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from tailplane.api.conditions import is_true
-from tailplane.api.errors import Wait
+from tailplane.api.errors import Failure, Wait
+from tailplane.api.merge import merged
 from tailplane.api.names import FUNCTION, PROVIDER
 from tailplane.api.objects import Kind, Obj, Ref, ref_of
-from tailplane.controllers.loop import COALESCE, Loop
+from tailplane.controllers.loop import COALESCE, Loop, Reconcile
 from tailplane.controllers.managed.loop import ManagedLoop
 from tailplane.controllers.packages.catalog import Catalog
 from tailplane.controllers.packages.conversion import CONVERSION_PATH, Converter
@@ -29,6 +30,7 @@ from tailplane.controllers.packages.offers import define
 from tailplane.controllers.packages.policies import create_default_policy, reconcile_policy
 from tailplane.controllers.packages.providers import Providers
 from tailplane.controllers.packages.requests import is_decided, progress, request
+from tailplane.controllers.packages.revisions import holds_pulled
 from tailplane.controllers.packages.router import Router
 from tailplane.controllers.runtime import Runtime
 from tailplane.engine.managed.policy import is_paused
@@ -68,7 +70,9 @@ class Packages:
             CONFIGURATION: Router(runtime, None, self._pulled).reconcile,
         }
         for kind, reconcile in reconcilers.items():
-            Loop(runtime, kind, reconcile, workers=WORKERS, wake_delay=_delay, on_gone=self._gone)
+            work = partial(self._reconcile, reconcile)
+            loop = Loop(runtime, kind, work, workers=WORKERS, wake_delay=_delay, on_gone=self._gone)
+            runtime.ghosts.resume(kind, loop.queue.add)
         Loop(
             runtime, POLICY, partial(reconcile_policy, runtime), wakes_on=_edited, wake_delay=_delay
         )
@@ -91,6 +95,23 @@ class Packages:
         for loaded in self._definitions.packages.values():
             if offer := loaded.offer_of(kind):
                 return loaded.provider, offer
+        return None
+
+    async def _reconcile(
+        self, reconcile: Reconcile, package: Obj, reader: WakingReader
+    ) -> float | None:
+        """A ghost is taken through both steps of a removal: what was pulled, and then the rest."""
+        ghosts = self._runtime.ghosts
+        if not ghosts.is_ghost(package):
+            return await reconcile(package, reader)
+        try:
+            await reconcile(package, reader)
+            if holds_pulled(package):
+                await reconcile(merged(package, {"metadata": {"finalizers": []}}), reader)
+        except Failure as failure:
+            await ghosts.failed(package, str(failure))
+            raise
+        await ghosts.release(package)
         return None
 
     async def _definition_of(self, kind: Kind, reader: WakingReader) -> Obj:

@@ -36,7 +36,7 @@ from tailplane.controllers.rbac.manager import grant, revoke
 from tailplane.controllers.rbac.roles import provider_roles
 from tailplane.controllers.runtime import Runtime
 from tailplane.engine.managed.policy import is_paused
-from tailplane.kube.apply import add_finalizer, remove_finalizer
+from tailplane.kube.apply import add_finalizer
 from tailplane.kube.wakes import WakingReader
 from tailplane.packages.reference import parse_reference
 
@@ -53,6 +53,7 @@ class Providers:
 
     async def reconcile(self, package: Obj, reader: WakingReader) -> float | None:
         if not is_deleting(package):
+            self._runtime.ghosts.watch(package)
             package = await add_finalizer(self._runtime.client, package, PROVIDER_FINALIZER)
             if not conditions_of(package):  # A plugin's download can take minutes.
                 unpacking = Condition("Installed", "False", INSTALLING)
@@ -130,7 +131,7 @@ class Providers:
             await self._removal.report_blocked(package, blocked)
             raise
         await revoke(self._runtime, provider_roles(name, []))
-        await remove_finalizer(self._runtime.client, package, PROVIDER_FINALIZER)
+        await self._runtime.let_go(package, PROVIDER_FINALIZER)
 
     async def _without_heir(
         self, package: Obj, mrds: list[Obj], reader: WakingReader, *, hand: bool

@@ -87,6 +87,7 @@ class PulledPackages:
         puller = self._puller(spec, reader)
         pulled = await puller.pull(spec["image"], digest, verify=not digest)
         check_kind(pulled, ref.kind)
+        self._runtime.ghosts.watch(package)
         await add_finalizer(self._runtime.client, package, PULLED_FINALIZER)
         job, shaping = await self._plan(package, revision, pulled, puller, reader)
         objects = await self._holdings.install(shaping, reader)

@@ -75,7 +75,8 @@ class Teardown:
             await self._programs.remove(ref, reader)
         for obj in await self._holdings.prune(ref, _kinds(ref), (), reader):
             await self._holdings.untie(ref, obj)
-        await remove_finalizer(self._runtime.client, package, PULLED_FINALIZER)
+        if not self._runtime.ghosts.is_ghost(package):
+            await remove_finalizer(self._runtime.client, package, PULLED_FINALIZER)
 
     async def _is_orphaning(self, package: Obj) -> bool:
         """The garbage collector frees the revisions and at once takes its finalizer off, so the

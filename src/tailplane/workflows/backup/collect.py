@@ -10,6 +10,7 @@ from tailplane.api.composite import composed_refs
 from tailplane.api.errors import Retry, Stop
 from tailplane.api.objects import SECRET, Kind, Obj, Ref, annotations, dig, labels, ref_of
 from tailplane.api.text import some_of
+from tailplane.controllers.ghosts import COPY
 from tailplane.controllers.packages.names import DEFINITION, PULLED, SERVED_BY
 from tailplane.daemon.installation import RECORD
 from tailplane.engine.managed.policy import is_paused
@@ -110,6 +111,8 @@ def belongs(obj: Obj, authority: str | None) -> bool:
     if ref in _OF_THE_INSTALLATION or (is_issued and ref.name.endswith(_CERTIFICATES)):
         return False
     if obj.get("type") in _OF_THE_CLUSTER or ref.name == "kube-root-ca.crt":
+        return False
+    if COPY.keys() & labels(obj):  # Restored later, it could undo the work of a successor.
         return False
     return _is_owned(obj) or ref.namespace not in ("kube-system", "kube-public")
 
