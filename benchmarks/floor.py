@@ -9,10 +9,9 @@ from support.plane import control_plane
 from tailplane.api import conditions, names
 from tailplane.api.merge import merged
 from tailplane.api.objects import ref_of
+from tailplane.controllers.composite.composite import WORKERS
 from tailplane.engine.composite.children import child_of, field_manager
 from tailplane.engine.composite.compose import reference_to
-
-AT_ONCE = 8
 
 
 def measure(args):
@@ -40,7 +39,7 @@ class Script:
         self.stored = {}
 
     async def run(self, step, xrs):
-        turns = asyncio.Semaphore(AT_ONCE)
+        turns = asyncio.Semaphore(WORKERS)
 
         async def one(xr):
             async with turns:

@@ -214,6 +214,8 @@ class Client:
         self, method: str, path: str, kind: Kind, body: Obj, content_type: str, **params: str
     ) -> Obj:
         headers = {**self._headers, "Content-Type": content_type}
+        # By default the server parses a body a second time, for warnings that nobody reads.
+        params.setdefault("fieldValidation", "Ignore")
         raw = await self.transport.send(method, path, params, headers, msgspec.json.encode(body))
         if "dryRun" not in params:
             for listener in self.write_listeners:

@@ -18,7 +18,8 @@ from tailplane.telemetry.metrics import Counter
 
 Headers = Mapping[str, str | Sequence[str]]
 
-MAX_IN_FLIGHT = 32
+MAX_IN_FLIGHT = 64
+"""More let etcd commit in larger batches, and make each request wait longer on a busy server."""
 MAX_THROTTLED_ATTEMPTS = 10
 MAX_RETRY_AFTER = 30
 LONGEST_WATCH = 300

@@ -39,7 +39,8 @@ from tailplane.kube.informer import Entry
 from tailplane.kube.wakes import WakingReader
 from tailplane.runners.runner import Functions
 
-WORKERS = 8
+WORKERS = 24
+"""Enough to fill the request slots: a change reaches all children ahead of their reports on it."""
 
 Activate = Callable[[Kind, WakingReader], Awaitable[object]]
 
