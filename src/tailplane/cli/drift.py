@@ -12,7 +12,7 @@ from tailplane.api.objects import Ref
 from tailplane.cli import cluster_options, table
 from tailplane.cli.arguments import add_timeout
 from tailplane.kube.client import Client
-from tailplane.workflows.drift import Difference, differences, objects_in, refresh
+from tailplane.workflows.drift import Difference, differences, objects_in, refreshed
 from tailplane.workflows.lookup import RESOURCES, Lookup
 
 _LONGEST_VALUE = 40
@@ -50,8 +50,9 @@ async def _find(args: argparse.Namespace) -> list[Difference]:
     async with Client(cluster_options.connection(args)) as client:
         lookup = await Lookup.of(client)
         if args.refresh:
-            await refresh(client, await objects_in(lookup, args.namespace, "managed"), args.timeout)
-        objects = await objects_in(lookup, args.namespace, *RESOURCES)
+            objects = await refreshed(lookup, args.namespace, args.timeout)
+        else:
+            objects = await objects_in(lookup, args.namespace, *RESOURCES)
         return [each for obj in objects for each in differences(obj)]
 
 

@@ -3,22 +3,23 @@
 import asyncio
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 
 from tailplane.api import fieldpath, names
 from tailplane.api.conditions import SYNCED, find
-from tailplane.api.errors import Retry
 from tailplane.api.objects import Obj, annotations, dig, is_deleting, ref_of
 from tailplane.engine import freeze
 from tailplane.engine.managed.drift import drift_of, path_of
 from tailplane.engine.managed.policy import is_paused, open_request
 from tailplane.engine.plan.fields import without_secrets
-from tailplane.kube.client import Client
-from tailplane.workflows.lookup import Lookup, Served
+from tailplane.kube.errors import NotFound
+from tailplane.workflows.inventory import once_answered
+from tailplane.workflows.lookup import RESOURCES, Lookup, Served
 
-PAUSE = 0.2
 AT_ONCE = 16
 
 
@@ -56,20 +57,22 @@ async def objects_in(lookup: Lookup, namespace: str | None, *categories: str) ->
     return sorted((obj for some in found for obj in some), key=lambda obj: ref_of(obj)[::-1])
 
 
-async def refresh(client: Client, resources: list[Obj], timeout: float) -> None:
-    """Returns once each has been read from its cloud again."""
-    deadline, token = time.monotonic() + timeout, str(time.time_ns())
-    request = {"metadata": {"annotations": {names.RECONCILE_REQUESTED_AT: token}}}
-    waiting = [each for each in resources if _is_looked_at(each)]
-    await asyncio.gather(*(client.patch(each, request, conditional=False) for each in waiting))
-    while waiting:
-        current = await client.get(ref_of(waiting[-1]))
-        if not (current and open_request(current)):
-            waiting.pop()
-        elif time.monotonic() > deadline:
-            raise Retry(f"{ref_of(current)} was not read within {timeout:g} s")
-        else:
-            await asyncio.sleep(PAUSE)
+async def refreshed(lookup: Lookup, namespace: str | None, timeout: float) -> list[Obj]:
+    """The claims, XRs and managed resources, once the last have been read from their clouds."""
+    request = {"metadata": {"annotations": {names.RECONCILE_REQUESTED_AT: str(time.time_ns())}}}
+    managed = filter(_is_looked_at, await objects_in(lookup, namespace, "managed"))
+    asked = {ref_of(each): each for each in managed}
+
+    async def ask(obj: Obj) -> None:
+        with suppress(NotFound):
+            await lookup.client.patch(obj, request, conditional=False)
+
+    def is_awaited(obj: Obj) -> bool:
+        return bool(ref_of(obj) in asked and open_request(obj) and _is_looked_at(obj))
+
+    await asyncio.gather(*map(ask, asked.values()))
+    list_all = partial(objects_in, lookup, namespace, *RESOURCES)
+    return await once_answered(lookup.client, list_all, is_awaited, timeout)
 
 
 def _is_looked_at(obj: Obj) -> bool:
@@ -84,14 +87,13 @@ def differences(obj: Obj) -> Iterator[Difference]:
     if drift.gone:
         yield Difference(*ref, "Deleted", drift.reason, drift.since)
     types = dict.fromkeys(drift.pending, "Edited") | dict.fromkeys(drift.fields, "Changed")
-    for field, type_ in sorted((dict.fromkeys(drift.conflicts, "Conflict") | types).items()):
-        path, reason = (
-            path_of(field),
-            "ChangedBack" if type_ == "Conflict" else drift.reason,
-        )
-        wanted = fieldpath.find(without_secrets(dig(obj, "spec", "forProvider")), path)
-        actual = fieldpath.find(without_secrets(dig(obj, "status", "atProvider")), path)
-        yield Difference(*ref, type_, reason, drift.since, field, wanted, actual)
+    if fields := dict.fromkeys(drift.conflicts, "Conflict") | types:
+        wanted = without_secrets(dig(obj, "spec", "forProvider"))
+        actual = without_secrets(dig(obj, "status", "atProvider"))
+        for field, type_ in sorted(fields.items()):
+            reason = "ChangedBack" if type_ == "Conflict" else drift.reason
+            values = (fieldpath.find(each, path_of(field)) for each in (wanted, actual))
+            yield Difference(*ref, type_, reason, drift.since, field, *values)
     synced = find(obj, SYNCED) or {}
     if freeze.HELD in synced.get("message", "") and not (drift.gone or types):
         since = synced["lastTransitionTime"]

@@ -1,20 +1,24 @@
 """What a cluster holds of a control plane, whether tailplane or Crossplane runs it."""
 
 import asyncio
-from collections.abc import Iterable
+import time
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from tailplane.api.conditions import READY, SYNCED, find
+from tailplane.api.errors import Retry
 from tailplane.api.names import CRD
-from tailplane.api.objects import Kind, Obj, dig
+from tailplane.api.objects import Kind, Obj, dig, ref_of
+from tailplane.api.text import some_of
 from tailplane.engine.managed.record import create_is_open, external_name
 from tailplane.kube.client import Client
+from tailplane.workflows.lookup import RESOURCES
 
-RESOURCES = ("managed", "composite", "claim")
 _AT_ONCE = 8
+_PAUSE = 0.2
 
 
 class _Version(Struct):
@@ -86,6 +90,25 @@ async def objects_of(client: Client, kinds: Iterable[Kind], at: str = "") -> lis
 async def resources_in(client: Client) -> list[Obj]:
     """Every claim, XR and managed resource."""
     return await objects_of(client, (e.kind for e in await defined_kinds(client) if e.role))
+
+
+async def once_answered(
+    client: Client,
+    list_all: Callable[[], Awaitable[list[Obj]]],
+    is_awaited: Callable[[Obj], bool],
+    timeout: float,
+) -> list[Obj]:
+    """The first list in which the control plane owes no object an answer."""
+    deadline = time.monotonic() + timeout
+    while awaited := list(filter(is_awaited, objects := await list_all())):
+        last: Obj | None = awaited[-1]
+        while last and is_awaited(last):  # To list them all each time would slow the answers.
+            if time.monotonic() > deadline:
+                late = some_of(map(ref_of, awaited[::-1]))
+                raise Retry(f"no controller has looked at {late} within {timeout:g} s")
+            await asyncio.sleep(_PAUSE)
+            last = await client.get(ref_of(last))
+    return objects
 
 
 def is_being_created(managed: Obj) -> bool:

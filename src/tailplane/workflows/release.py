@@ -7,6 +7,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import filterfalse
 from typing import NamedTuple
 
 import msgspec
@@ -72,17 +73,22 @@ class Release:
     async def run(self, root: Obj) -> Tree:
         await self.survey(root)
         tree = await self._walk(root, pausing=True)
-        await asyncio.gather(*map(self._retain, tree.managed))
+        await asyncio.gather(*(self._edit(each, _retained) for each in tree.managed))
+        # One at a time, here and below: to poll them all would slow what is waited for.
+        for each in filterfalse(is_deleting, tree.managed):
+            await self._until(each, _has_paused, "pause")
         owners = {each["metadata"]["uid"] for each in tree.going}
-        for each in [*tree.others, *await self._secrets_of(tree, owners)]:
-            await self._edit(ref_of(each), lambda obj: _disowned(obj, owners))
+        kept = [*tree.others, *await self._secrets_of(tree, owners)]
+        await asyncio.gather(*(self._edit(e, lambda obj: _disowned(obj, owners)) for e in kept))
         for each in tree.usages:
-            await self._edit(ref_of(each), lambda _: {"spec": {"replayDeletion": False}})
+            await self._edit(each, lambda _: {"spec": {"replayDeletion": False}})
             await self._client.delete(each)
         await asyncio.gather(*map(self._let_go, tree.managed))
+        for each in tree.managed:
+            await self._until(each, lambda _: False, "go")
         for each in reversed(tree.composites):
             await self._delete(each)
-            await self._edit(ref_of(each), _without_own_finalizers)
+            await self._edit(each, _without_own_finalizers)
         return tree
 
     async def _walk(self, root: Obj, *, pausing: bool) -> Tree:
@@ -116,14 +122,15 @@ class Release:
         return [c for c in children if dig(controller_of(c), "uid") == obj["metadata"]["uid"]]
 
     async def _pause(self, obj: Obj) -> Obj:
-        await self._edit(ref_of(obj), lambda _: _annotated({names.PAUSED: "true"}))
+        await self._edit(obj, lambda _: _annotated({names.PAUSED: "true"}))
         return await self._until(obj, _has_paused, "pause") or obj
 
     async def _let_go(self, obj: Obj) -> None:
         """It is deleted while paused, or it would take its Secrets back."""
         await self._delete(obj)
-        await self._edit(ref_of(obj), lambda _: _annotated({names.PAUSED: None}))
-        await self._until(obj, lambda _: False, "go")
+        with suppress(NotFound):
+            unpaused = _annotated({names.PAUSED: None})
+            await self._client.patch(obj, unpaused, MANAGER, conditional=False)
 
     async def _secrets_of(self, tree: Tree, owners: set[str]) -> list[Obj]:
         """Connection details and passwords, which whatever uses the resources still needs."""
@@ -138,11 +145,6 @@ class Release:
                         found.append({**secret, "apiVersion": "v1", "kind": SECRET.kind})
         return found
 
-    async def _retain(self, obj: Obj) -> None:
-        await self._edit(ref_of(obj), _retained)
-        if not is_deleting(obj):
-            await self._until(obj, _has_paused, "pause")
-
     async def _delete(self, obj: Obj) -> None:
         """A Usage of the tree's own protects it for a moment longer."""
         while True:
@@ -153,11 +155,13 @@ class Release:
                     raise
                 await asyncio.sleep(PAUSE)
 
-    async def _edit(self, ref: Ref, patch_for: Callable[[Obj], Obj]) -> None:
-        while obj := await self._get(ref):
+    async def _edit(self, obj: Obj, patch_for: Callable[[Obj], Obj]) -> None:
+        current: Obj | None = obj
+        while current:
             with suppress(Conflict, NotFound):
-                await self._client.patch(obj, patch_for(obj), MANAGER)
+                await self._client.patch(current, patch_for(current), MANAGER)
                 return
+            current = await self._get(ref_of(obj))
 
     async def _until(self, obj: Obj, done: Callable[[Obj], bool], verb: str) -> Obj | None:
         """None if it is gone."""

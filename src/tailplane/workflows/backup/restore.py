@@ -16,7 +16,7 @@ from tailplane.kube.errors import Conflict, NotFound, UnknownKind
 from tailplane.workflows.backup import drafts
 from tailplane.workflows.backup.archive import Backup, Item
 from tailplane.workflows.backup.freezing import beyond_freeze, freeze_everything, freeze_reason
-from tailplane.workflows.inventory import RESOURCES, resources_in
+from tailplane.workflows.inventory import resources_in
 
 MANAGER = "tailplane-restore"
 _AT_ONCE = 16
@@ -46,7 +46,7 @@ class Restore:
         await _for_each([each for each in ours if is_deleting(each.object)], self._delete_again)
         self._beyond_freeze = {obj["metadata"]["uid"] for obj in await beyond_freeze(self._client)}
         # What is composed is whole before what composes it wakes.
-        order = ("", *RESOURCES)
+        order = ("", "managed", "composite", "claim")
         for group in drafts.grouped((order.index(each.role), each) for each in ours):
             await _for_each(group, self._finish)
 
