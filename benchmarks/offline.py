@@ -16,6 +16,12 @@ _EXTENSIONS = "apiextensions.crossplane.io"
 
 def measure(_):
     yield "completion", meters.command("completion", "bash", saying="tailplane")
+    with tempfile.TemporaryDirectory() as path:
+        yield "xpkg init", meters.command("xpkg", "init", "app", "configuration", cwd=path, runs=1)
+    for names in (["nop"], ["family-aws", "family-azure", "family-gcp", "helm", "opentofu"]):
+        packages = [f"provider-{name}" for name in names]
+        figure = meters.command("prefetch", *packages, saying=packages[-1], runs=3)
+        yield f"prefetch, {len(packages)} providers, cached", figure
     with oci_registry() as registry:
         for size in (1, 200):
             with tempfile.TemporaryDirectory() as path:

@@ -1,10 +1,11 @@
-"""`tailplane up --detach`, from the command to an API that serves Crossplane's kinds."""
+"""`tailplane up --detach` until the API serves Crossplane's kinds, then `kubectl` and `down`."""
 
 import os
 import statistics
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 
 from support.plane import TAILPLANE
 from tailplane.embedded.install import cache_dir
@@ -13,33 +14,34 @@ RUNS = 5
 
 
 def measure(_):
-    fresh, again = [], []
+    seconds = defaultdict(list)
     for _ in range(RUNS + 1):
         with tempfile.TemporaryDirectory() as directory:
-            fresh.append(seconds_to_start(directory))
-            again.append(seconds_to_start(directory))
+            for case in ("a new directory", "an existing directory"):
+                for label, taken in session(directory, case).items():
+                    seconds[label].append(taken)
     # The first run may have had to install the servers.
-    yield f"a new directory, median of {RUNS}", f"{statistics.median(fresh[1:]):.2f} s"
-    yield f"an existing directory, median of {RUNS}", f"{statistics.median(again[1:]):.2f} s"
+    for label, (_, *taken) in seconds.items():
+        yield f"{label}, median of {len(taken)}", f"{statistics.median(taken):.2f} s"
 
 
-def seconds_to_start(directory):
+def session(directory, case):
     # With another home it finds no AWS profile, and so asks no cloud whose account that is.
     environment = {key: value for key, value in os.environ.items() if not key.startswith("AWS_")}
     environment |= {"HOME": directory, "TAILPLANE_CACHE_DIR": str(cache_dir())}
 
-    def tailplane(command, *arguments):
+    def timed(command, *arguments):
+        started = time.perf_counter()
         subprocess.run(
             [TAILPLANE, command, "--dir", directory, *arguments],
             check=True,
             capture_output=True,
             env=environment,
         )
-
-    started = time.perf_counter()
-    try:
-        tailplane("up", "--detach")
-        tailplane("kubectl", "get", "compositions")
         return time.perf_counter() - started
+
+    try:
+        up, listed = timed("up", "--detach"), timed("kubectl", "get", "compositions")
     finally:
-        tailplane("down")
+        down = timed("down")
+    return {case: up + listed, "kubectl": listed, "down": down}
