@@ -33,6 +33,7 @@ MANAGED_FINALIZER = "finalizer.managedresource.crossplane.io"
 CONNECTION_SECRET_TYPE = "connection.crossplane.io/v1alpha1"
 
 NAMESPACE = Kind("v1", "Namespace")
+CONFIG_MAP = Kind("v1", "ConfigMap")
 CRD = Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition")
 XRD = Kind("apiextensions.crossplane.io/v1", "CompositeResourceDefinition")
 COMPOSITION = Kind("apiextensions.crossplane.io/v1", "Composition")

@@ -21,6 +21,14 @@ class Kind(NamedTuple):
     def version(self) -> str:
         return self.api_version.rpartition("/")[2]
 
+    @property
+    def identity(self) -> tuple[str, str]:
+        """Equal for one kind in every API version."""
+        return self.group, self.kind
+
+    def as_fields(self) -> Obj:
+        return {"apiVersion": self.api_version, "kind": self.kind}
+
     def ref(self, name: str, namespace: str = "") -> "Ref":
         return Ref(self.api_version, self.kind, namespace, name)
 
@@ -44,6 +52,17 @@ class Ref(NamedTuple):
     def identity(self) -> tuple[str, str, str, str]:
         """Equal for one object in every API version."""
         return self.api_version.rpartition("/")[0], self.kind, self.namespace, self.name
+
+    def as_reference(self) -> Obj:
+        """As one object names another."""
+        return self.type.as_fields() | self._place()
+
+    def stub(self) -> Obj:
+        """An object that has nothing but this identity."""
+        return self.type.as_fields() | {"metadata": self._place()}
+
+    def _place(self) -> Obj:
+        return {"name": self.name} | ({"namespace": self.namespace} if self.namespace else {})
 
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}{'/' if self.namespace else ''}{self.name}"
@@ -82,6 +101,10 @@ def finalizers(obj: Obj) -> list[str]:
     return dig(obj, "metadata", "finalizers") or []
 
 
+def finalizers_with(obj: Obj, finalizer: str) -> list[str]:
+    return list(dict.fromkeys([*finalizers(obj), finalizer]))
+
+
 def is_deleting(obj: Obj) -> bool:
     return dig(obj, "metadata", "deletionTimestamp") is not None
 
@@ -90,6 +113,10 @@ def controller_of(obj: Obj) -> Obj | None:
     """The owner reference that controls the object."""
     owners = dig(obj, "metadata", "ownerReferences") or ()
     return next((owner for owner in owners if owner.get("controller")), None)
+
+
+def is_controlled_by(obj: Obj, owner: Obj) -> bool:
+    return bool(dig(controller_of(obj), "uid") == owner["metadata"]["uid"])
 
 
 def controller_reference(owner: Obj) -> Obj:

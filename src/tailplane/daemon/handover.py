@@ -34,9 +34,8 @@ async def reserving(
     async def write() -> Obj:
         metadata = {"name": name, "namespace": SYSTEM_NAMESPACE, "labels": _DRAINING}
         notes = {"annotations": {_CHANGING: " ".join(uids())}}
-        identity = {"apiVersion": lease.LEASE.api_version, "kind": lease.LEASE.kind}
         body = {"metadata": metadata | notes, "spec": lease.renewal(holder)}
-        return await client.apply(identity | body)
+        return await client.apply(lease.LEASE.as_fields() | body)
 
     async def renew() -> None:
         while True:

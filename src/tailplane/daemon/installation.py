@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-from tailplane.api.names import NAMESPACE, SYSTEM_NAMESPACE
-from tailplane.api.objects import Kind, Obj, Ref, dig
+from tailplane.api.names import CONFIG_MAP, NAMESPACE, SYSTEM_NAMESPACE
+from tailplane.api.objects import Obj, Ref, dig
 from tailplane.kube.client import Client
 from tailplane.kube.errors import Conflict
 
-RECORD = Kind("v1", "ConfigMap").ref("tailplane", SYSTEM_NAMESPACE)
+RECORD = CONFIG_MAP.ref("tailplane", SYSTEM_NAMESPACE)
 
 
 async def installation_record(client: Client) -> Obj:
@@ -39,8 +39,6 @@ async def update_record(client: Client, **wanted: str) -> None:
 
 async def get_or_create(client: Client, ref: Ref, body: Callable[[], Obj]) -> Obj:
     while (obj := await client.get(ref)) is None:
-        metadata = {"name": ref.name, "namespace": ref.namespace}
         with suppress(Conflict):
-            identity = {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": metadata}
-            return await client.create(identity | body())
+            return await client.create(ref.stub() | body())
     return obj

@@ -74,7 +74,7 @@ class Gate:
 
     def classify(self, kind: Kind, *, holds_data: bool) -> None:
         """A managed kind that nobody has classified counts as holding data."""
-        self._holds_data[kind.group, kind.kind] = holds_data
+        self._holds_data[kind.identity] = holds_data
 
     async def why_ask(self, action: Action, obj: Obj, reader: Reader) -> str:
         """Why the change would wait for approval. Empty if it would not."""
@@ -212,7 +212,7 @@ class Gate:
 
     def _destroys_data(self, obj: Obj) -> bool:
         kind = kind_of(obj)
-        key = kind.group, kind.kind
+        key = kind.identity
         if key in _WRAPPERS:
             manifest = dig(obj, "spec", "forProvider", "manifest") or {}
             return self._destroys_data(manifest) and deletes_external(obj)

@@ -51,7 +51,7 @@ class Cache:
 
     def relist(self, group: str, kind: str) -> None:
         for watched, informer in self._informers.items():
-            if (watched.group, watched.kind) == (group, kind):
+            if watched.identity == (group, kind):
                 informer.relist()
 
     async def close(self) -> None:

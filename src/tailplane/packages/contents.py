@@ -146,12 +146,12 @@ def _dependency(given: _DependsOn) -> Dependency:
 
 
 def _objects(package_kind: str, manifests: list[Manifest]) -> list[tuple[Ref, msgspec.Raw]]:
-    allowed = [(each.group, each.kind) for each in ALLOWED[package_kind]]
+    allowed = [each.identity for each in ALLOWED[package_kind]]
     seen: dict[object, str] = {}
     objects = []
     for manifest in manifests:
         ref = ref_of(manifest.obj)._replace(namespace="")
-        if ref.identity[:2] not in allowed:
+        if ref.type.identity not in allowed:
             kinds = ", ".join(kind for _, kind in allowed)
             raise Stop(f"{manifest}: a {package_kind} may hold only {kinds}")
         if not ref.name:

@@ -111,7 +111,7 @@ class Workload(NamedTuple):
         given = clone(dig(self.config, template, "metadata") or {})
         metadata = {"name": self.revision["metadata"]["name"], **given}
         metadata["namespace"] = SYSTEM_NAMESPACE
-        return {"apiVersion": kind.api_version, "kind": kind.kind, "metadata": metadata}
+        return kind.as_fields() | {"metadata": metadata}
 
     def _container(self, given: Obj, tls_folder: str) -> Obj:
         container = {

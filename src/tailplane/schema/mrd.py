@@ -15,8 +15,7 @@ def definition_crd(mrd: Obj) -> Obj:
     if controller := controller_of(mrd):
         owners.append(controller)
     return {
-        "apiVersion": CRD.api_version,
-        "kind": CRD.kind,
+        **CRD.as_fields(),
         "metadata": {"name": mrd["metadata"]["name"], "ownerReferences": owners},
         "spec": spec,
     }

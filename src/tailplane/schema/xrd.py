@@ -118,9 +118,7 @@ def _crd(
 
 def _metadata(xrd: XRD) -> Obj:
     marks = xrd.spec.metadata
-    owner = controller_reference(
-        {"apiVersion": XRD_KIND.api_version, "kind": XRD_KIND.kind, "metadata": xrd.metadata}
-    )
+    owner = controller_reference(XRD_KIND.as_fields() | {"metadata": xrd.metadata})
     return _present(
         labels=(xrd.metadata.get("labels") or {}) | (marks.labels if marks else {}),
         annotations=marks and marks.annotations,

@@ -21,11 +21,7 @@ async def kinds(caller: Caller, _: Mapping[str, str]) -> Obj:
     served = (await Lookup.of(caller.client)).in_category("claim", "composite")
     return {
         "items": [
-            {
-                "apiVersion": each.kind.api_version,
-                "kind": each.kind.kind,
-                "role": "Claim" if "claim" in each.categories else "XR",
-            }
+            each.kind.as_fields() | {"role": "Claim" if "claim" in each.categories else "XR"}
             for each in sorted(served, key=lambda each: each.kind[::-1])
         ]
     }
@@ -48,8 +44,7 @@ def describe(kind: Kind, schema: Obj, namespace: str) -> Obj:
     if scope == "LegacyCluster":
         common |= machinery.claim_spec("") | {"publishConnectionDetailsTo": {}}
     spec, status = _without(spec, common), _without(status, machinery.status(scope))
-    metadata = {"name": "example"} | ({"namespace": namespace} if namespace else {})
-    manifest = {"apiVersion": kind.api_version, "kind": kind.kind, "metadata": metadata}
+    manifest = kind.ref("example", namespace).stub()
     return {
         "description": schema.get("description", ""),
         "namespaced": bool(namespace),

@@ -26,7 +26,7 @@ class RemovedKind(Object, frozen=True):
 def migration_steps(obj: Obj) -> list[str]:
     """One sentence for each part of any object that has no effect, saying what to use."""
     kind = kind_of(obj)
-    if step := KINDS.get((kind.group, kind.kind)):
+    if step := KINDS.get(kind.identity):
         return [step]
     steps = []
     if kind.group == "pkg.crossplane.io" and dig(obj, "spec", "controllerConfigRef"):

@@ -104,10 +104,9 @@ class Approvals:
 
     async def _create(self, name: str, namespaces: list[str], spec: Obj) -> Obj:
         """A namespace that is being deleted takes no new object, so the next one is tried."""
-        metadata = {"name": name, "namespace": namespaces[0]}
-        obj = dict(zip(("apiVersion", "kind"), PENDING_CHANGE, strict=True))
+        obj = PENDING_CHANGE.ref(name, namespaces[0]).stub() | {"spec": spec}
         try:
-            return await self._client.apply(obj | {"metadata": metadata, "spec": spec})
+            return await self._client.apply(obj)
         except (Forbidden, NotFound):
             if len(namespaces) == 1:
                 raise

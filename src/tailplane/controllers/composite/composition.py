@@ -3,7 +3,7 @@
 from tailplane.api import conditions, names
 from tailplane.api.conditions import Condition
 from tailplane.api.errors import Failure, Retry, Stop
-from tailplane.api.objects import Obj, controller_of, dig, is_deleting, ref_of
+from tailplane.api.objects import Obj, is_controlled_by, is_deleting, ref_of
 from tailplane.api.types.removed import migration_steps
 from tailplane.api.types.rollout import ROLLOUT
 from tailplane.controllers.loop import Loop
@@ -36,7 +36,7 @@ class Compositions:
         owners = wanted["metadata"]["ownerReferences"]
         # A restore strips owners. The newest comes first, so that no XR falls back to an older one.
         for index, revision in enumerate(found):
-            if dig(controller_of(revision), "uid") != owners[0]["uid"]:
+            if not is_controlled_by(revision, composition):
                 found[index] = await client.patch(
                     revision, {"metadata": {"ownerReferences": owners}}
                 )

@@ -9,12 +9,12 @@ from tailplane.api import names
 from tailplane.api.conditions import Condition
 from tailplane.api.errors import Failure, Stop, Wait
 from tailplane.api.objects import (
-    Kind,
     Obj,
     Ref,
     controller_of,
     dig,
     finalizers,
+    is_controlled_by,
     is_deleting,
     ref_of,
 )
@@ -84,8 +84,9 @@ class Definitions:
         try:
             return await runtime.gate.check_schema(xrd, losses, reader)
         except Wait:
-            kind, claim = (*(stored and stored_kind(stored) for stored in installed), None)[:2]
-            await self._run(replace(of, kind=kind or of.kind, claim=claim or None))
+            kinds = [stored and stored_kind(stored) for stored in installed]
+            claim = kinds[1] if len(kinds) > 1 else None
+            await self._run(replace(of, kind=kinds[0] or of.kind, claim=claim or None))
             raise
 
     async def _install(self, xrd: Obj, crd: Obj, reader: WakingReader) -> None:
@@ -130,9 +131,8 @@ class Definitions:
             await self._run(of if of.claim in served else replace(of, claim=None))
             await self._runtime.gate.check_cascade(xrd, await reader.select(of.kind, {}), reader)
         for kind in served:
-            if instances := await reader.select(kind, {}) or await self._runtime.client.select(
-                kind
-            ):
+            instances = await reader.select(kind, {}) or await self._runtime.client.select(kind)
+            if instances:
                 going = (each for each in instances if not is_deleting(each))
                 await asyncio.gather(*map(self._runtime.client.delete, going))
                 raise Wait(f"waiting for every {kind.kind} to be deleted")
@@ -144,10 +144,10 @@ class Definitions:
         self, xrd: Obj, of: CompositeType, status: str, verb: str, message: str = ""
     ) -> None:
         subjects = {"Established": "CompositeResource"}
-        types = {"compositeResourceType": _type_reference(of.kind)}
+        types = {"compositeResourceType": of.kind.as_fields()}
         if of.claim:
             subjects["Offered"] = "CompositeResourceClaim"
-            types["compositeResourceClaimType"] = _type_reference(of.claim)
+            types["compositeResourceClaimType"] = of.claim.as_fields()
         updates = [
             Condition(condition, status, f"{verb}{subject}" if verb else "ReconcileError", message)
             for condition, subject in subjects.items()
@@ -159,8 +159,4 @@ class Definitions:
 async def _own_crd(xrd: Obj, names_field: str, reader: WakingReader) -> Obj | None:
     spec = xrd["spec"]
     crd = await reader.confirm(names.CRD.ref(f"{spec[names_field]['plural']}.{spec['group']}"))
-    return crd if crd and dig(controller_of(crd), "uid") == xrd["metadata"]["uid"] else None
-
-
-def _type_reference(kind: Kind) -> Obj:
-    return {"apiVersion": kind.api_version, "kind": kind.kind}
+    return crd if crd and is_controlled_by(crd, xrd) else None

@@ -8,9 +8,8 @@ from tailplane.api.composite import composed_refs
 from tailplane.api.errors import Failure, Wait
 from tailplane.api.objects import (
     Obj,
-    controller_of,
-    dig,
     finalizers,
+    is_controlled_by,
     is_deleting,
     labels,
     ref_of,
@@ -58,7 +57,7 @@ async def owned_children(xr: Obj, reader: Reader) -> list[Obj]:
     children = []
     for ref in composed_refs(xr):
         with suppress(UnknownKind):
-            if (child := await reader.get(ref)) and _is_controlled_by(child, xr):
+            if (child := await reader.get(ref)) and is_controlled_by(child, xr):
                 children.append(child)
     return children
 
@@ -82,14 +81,10 @@ async def _delete(runtime: Runtime, xr: Obj, child: Obj) -> None:
             await runtime.composer.delete(child, conditional=True)
         except Conflict:
             fresh = await runtime.cache.confirm(ref_of(child))
-            if fresh and fresh != child and _is_controlled_by(fresh, xr):
+            if fresh and fresh != child and is_controlled_by(fresh, xr):
                 await runtime.composer.delete(fresh, conditional=True)
 
 
 def _goes_with_owner(child: Obj) -> bool:
     """A child with a second owner, as a Usage has in its user, lasts as long as that does."""
     return not is_deleting(child) and len(child["metadata"]["ownerReferences"]) == 1
-
-
-def _is_controlled_by(child: Obj, xr: Obj) -> bool:
-    return bool(dig(controller_of(child), "uid") == xr["metadata"]["uid"])

@@ -15,7 +15,7 @@ from tailplane.api.types.base import parse
 from tailplane.api.types.rollout import ROLLOUT, Rollout, Status
 from tailplane.controllers.loop import Loop
 from tailplane.controllers.runtime import Runtime
-from tailplane.engine.composite.definition import composite_type
+from tailplane.engine.composite.definition import composite_type, defined_type
 from tailplane.engine.composite.revisions import Summary, revisions_of, summary
 from tailplane.engine.managed.policy import open_request
 from tailplane.engine.rollout import progress
@@ -106,7 +106,7 @@ class Rollouts:
         """An XR made since the wave opened counts from the next, or new ones could stall it."""
         cache, opened = self._runtime.cache, parse_timestamp(status.opened_at or "")
         types = await cache.views(names.XRD, {}, composite_type)
-        composites = {(each.kind.group, each.kind.kind) for each in types}
+        composites = {each.kind.identity for each in types}
         health: list[Trouble | None] = []
         for each in members:
             if each.created <= opened and admits(status.admitted, each.ref, each.labels):
@@ -127,11 +127,10 @@ class Rollouts:
     async def _members(self, name: str) -> list[Member]:
         cache = self._runtime.cache
         composition = await cache.view(names.COMPOSITION.ref(name), summary)
-        for of in await cache.views(names.XRD, {}, composite_type) if composition else ():
-            if composition and of.kind.ref("").identity == composition.composes.ref("").identity:
-                found = await cache.views(of.kind, {}, member_of)
-                return [each for each in found if each and each.composition == name]
-        raise Wait(f'no XRD defines what Composition "{name}" composes')
+        if not composition or not (of := await defined_type(composition.composes, cache)):
+            raise Wait(f'no XRD defines what Composition "{name}" composes')
+        found = await cache.views(of.kind, {}, member_of)
+        return [each for each in found if each and each.composition == name]
 
     def _wake(self, xrs: set[Ref], rollout: Ref) -> None:
         for loop in self._runtime.loops if xrs else ():

@@ -115,8 +115,7 @@ class Operations:
 
     async def _admit_change(self, operation: Ref, target: Ref, reader: WakingReader) -> None:
         """Freezes are read from what is stored, since a pipeline returns only a part of that."""
-        metadata = {"name": target.name, "namespace": target.namespace}
-        stored = {"apiVersion": target.api_version, "kind": target.kind, "metadata": metadata}
+        stored = target.stub()
         with suppress(UnknownKind, Forbidden):  # The apply will say so.
             stored = await self._reader.get(target) or stored
         self._held_by[operation] = target

@@ -51,6 +51,4 @@ class Offspring:
     async def _delete(self, records: Iterable[history.Record]) -> None:
         for each in records:
             metadata = {"name": each.name, "uid": each.uid}
-            await self._runtime.client.delete(
-                {"apiVersion": OPERATION.api_version, "kind": OPERATION.kind, "metadata": metadata}
-            )
+            await self._runtime.client.delete(OPERATION.as_fields() | {"metadata": metadata})

@@ -117,10 +117,8 @@ class Cluster(Surroundings):
             yield Paced(external, account.budget, urgent=False)
 
     async def _provider_of(self, kind: Kind) -> tuple[Provider, ManagedKind] | None:
-        if (key := (kind.group, kind.kind)) not in self._managed:
-            served = (
-                each for each in self._loop.served() if each[1].kind.ref("").identity[:2] == key
-            )
+        if (key := kind.identity) not in self._managed:
+            served = (each for each in self._loop.served() if each[1].kind.identity == key)
             found = next(served, None)
             if found is None and (offered := self._offering(kind)):
                 found = offered[0], await offered[0].describe(offered[1])

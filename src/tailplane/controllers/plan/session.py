@@ -15,7 +15,7 @@ from tailplane.api.errors import Failure, Retry, Stop
 from tailplane.api.objects import Obj, dig, ref_of
 from tailplane.api.sealed import MAX_PAGES, Seal
 from tailplane.api.types.base import parse
-from tailplane.api.types.plan import Answer, Page, Plan, PlanStatus
+from tailplane.api.types.plan import PLAN, Answer, Page, Plan, PlanStatus
 from tailplane.controllers.plan.cluster import Cluster, Sources
 from tailplane.controllers.plan.loop import NOT_THE_REQUESTER
 from tailplane.controllers.runtime import Runtime
@@ -59,13 +59,10 @@ class Session:
     async def _check_admission(self) -> None:
         """The request is written after this has passed, so it does come from the requester."""
         spec = {"key": self._obj["spec"]["key"], "requester": {"username": "tailplane:nobody"}}
-        metadata = {"name": "tailplane-probe", "namespace": ref_of(self._obj).namespace}
-        forged = {key: self._obj[key] for key in ("apiVersion", "kind")}
+        forged = PLAN.ref("tailplane-probe", ref_of(self._obj).namespace).stub() | {"spec": spec}
         for _ in range(_POLICY_PATIENCE):
             try:
-                await self._runtime.client.apply(
-                    forged | {"metadata": metadata, "spec": spec}, dry_run=True
-                )
+                await self._runtime.client.apply(forged, dry_run=True)
             except ApiError as refusal:
                 if NOT_THE_REQUESTER in str(refusal):
                     return

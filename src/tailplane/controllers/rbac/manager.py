@@ -5,7 +5,7 @@ from functools import partial
 
 from tailplane.api.errors import Failure
 from tailplane.api.names import CRD, SYSTEM_NAMESPACE, XRD
-from tailplane.api.objects import Obj, controller_of, dig, is_deleting, ref_of
+from tailplane.api.objects import Obj, dig, is_controlled_by, is_deleting, ref_of
 from tailplane.controllers.loop import Loop
 from tailplane.controllers.rbac.roles import (
     COMPOSER,
@@ -71,4 +71,4 @@ async def _own_plural(xrd: Obj, names: str, reader: WakingReader) -> str | None:
     if not plural or group.endswith(_KUBERNETES_GROUPS):
         return None
     crd = await reader.get(CRD.ref(f"{plural}.{group}"))
-    return plural if crd and dig(controller_of(crd), "uid") == xrd["metadata"]["uid"] else None
+    return plural if crd and is_controlled_by(crd, xrd) else None

@@ -12,6 +12,7 @@ from tailplane.api.objects import (
     Ref,
     annotations,
     finalizers,
+    finalizers_with,
     is_deleting,
     kind_of,
     labels,
@@ -111,7 +112,7 @@ class Usages:
                 raise failure.within(f"spec.{side}") from None
             wanted = merged(wanted, {"spec": {side: {"resourceRef": reference}}})
         metadata: Obj = {
-            "finalizers": list(dict.fromkeys([*finalizers(usage), FINALIZER])),
+            "finalizers": finalizers_with(usage, FINALIZER),
             "annotations": {DETAILS: details(wanted)},
         }
         user = await reader.get(by) if (by := party(wanted, "by")) else None
@@ -178,5 +179,4 @@ def _with_owner(usage: Obj, user: Obj) -> list[Obj]:
     meta = user["metadata"]
     if any(each["uid"] == meta["uid"] for each in owners):
         return owners
-    ours = {key: user[key] for key in ("apiVersion", "kind")}
-    return [*owners, ours | {"name": meta["name"], "uid": meta["uid"]}]
+    return [*owners, kind_of(user).as_fields() | {"name": meta["name"], "uid": meta["uid"]}]

@@ -5,11 +5,11 @@ import hashlib
 from tailplane.api.names import CRD, PROVIDER
 from tailplane.api.objects import Kind, Obj, Ref, controller_of, labels, ref_of
 from tailplane.controllers.loop import Loop
-from tailplane.controllers.packages.crds import storage_version
 from tailplane.controllers.packages.names import DEFINITION, PACKAGE, PROVIDER_REVISION, SERVED_BY
 from tailplane.controllers.runtime import Runtime
 from tailplane.controllers.usages.index import CLUSTER_USAGE
 from tailplane.kube.wakes import WakingReader
+from tailplane.schema.openapi import stored_kind
 
 _MANAGER = "apiextensions.crossplane.io/managed-protection"
 # Every change to a managed resource wakes its definition, and nearly none matters.
@@ -30,7 +30,7 @@ class ProviderProtection:
     async def _reconcile(self, mrd: Obj, reader: WakingReader) -> None:
         name = mrd["metadata"]["name"]
         await reader.follow(_usage_ref(name))
-        kind = await reader.view(CRD.ref(name), _stored_kind)
+        kind = await reader.view(CRD.ref(name), stored_kind)
         provider = await _provider_of(mrd, reader)
         if kind and provider and await reader.views(kind, {}, ref_of):
             await self._runtime.ensure(_usage(name, provider, kind), _MANAGER)
@@ -40,11 +40,6 @@ class ProviderProtection:
     async def _unprotect(self, mrd_name: str) -> None:
         if usage := await self._runtime.cache.get(_usage_ref(mrd_name)):
             await self._runtime.client.delete(usage)
-
-
-def _stored_kind(crd: Obj) -> Kind:
-    spec = crd["spec"]
-    return Kind(f"{spec['group']}/{storage_version(crd)}", spec["names"]["kind"])
 
 
 async def _provider_of(mrd: Obj, reader: WakingReader) -> str | None:
@@ -60,13 +55,11 @@ def _usage_ref(mrd_name: str) -> Ref:
 
 def _usage(mrd_name: str, provider: str, kind: Kind) -> Obj:
     marks = {"crossplane.io/provider-protection": "true", PACKAGE: provider}
-    of = {"apiVersion": PROVIDER.api_version, "kind": PROVIDER.kind}
     return {
-        "apiVersion": CLUSTER_USAGE.api_version,
-        "kind": CLUSTER_USAGE.kind,
+        **CLUSTER_USAGE.as_fields(),
         "metadata": {"name": _usage_ref(mrd_name).name, "labels": marks},
         "spec": {
-            "of": {**of, "resourceRef": {"name": provider}},
+            "of": {**PROVIDER.as_fields(), "resourceRef": {"name": provider}},
             "reason": f"Provider has active managed resources of type {kind.kind}.{kind.group}",
         },
     }

@@ -49,13 +49,7 @@ def composite_name(claim: Obj, attempt: int = 0) -> str:
 
 
 def claim_reference(claim: Obj) -> Obj:
-    ref = ref_of(claim)
-    return {
-        "apiVersion": ref.api_version,
-        "kind": ref.kind,
-        "namespace": ref.namespace,
-        "name": ref.name,
-    }
+    return ref_of(claim).as_reference()
 
 
 def bound_elsewhere(xr: Obj, claim: Obj) -> str | None:
@@ -63,7 +57,7 @@ def bound_elsewhere(xr: Obj, claim: Obj) -> str | None:
     bound, mine = dig(xr, "spec", "claimRef"), claim_reference(claim)
     if not bound and (owner := controller_of(xr)):
         return f'controlled by {owner["kind"]} "{owner["name"]}"'
-    if not bound or all(bound.get(key) == mine[key] for key in ("kind", "namespace", "name")):
+    if not bound or all(bound.get(key) == mine.get(key) for key in ("kind", "namespace", "name")):
         return None
     other = f"{bound.get('kind')} {bound.get('namespace')}/{bound.get('name')}"
     return f"bound to another claim: {other}"
@@ -80,8 +74,7 @@ def composite_for(claim: Obj, xr: Obj | None, of: CompositeType) -> Obj:
         spec["compositionRevisionRef"] = wanted["compositionRevisionRef"]
     whose = {names.CLAIM_NAME: ref.name, names.CLAIM_NAMESPACE: ref.namespace}
     return {
-        "apiVersion": of.kind.api_version,
-        "kind": of.kind.kind,
+        **of.kind.as_fields(),
         "metadata": {
             "name": composite_name(claim),
             "labels": _passed_on(labels(claim)) | whose,
@@ -94,8 +87,7 @@ def composite_for(claim: Obj, xr: Obj | None, of: CompositeType) -> Obj:
 def claim_patch(claim: Obj, name: str, xr: Obj | None, of: CompositeType) -> Obj:
     """The part of the claim that the XR decides. It is stored before the XR is made."""
     theirs, mine = dig(xr, "spec") or {}, claim.get("spec") or {}
-    bound = {"apiVersion": of.kind.api_version, "kind": of.kind.kind, "name": name}
-    spec = {"resourceRef": bound}
+    spec = {"resourceRef": of.kind.ref(name).as_reference()}
     policy = mine.get("compositionUpdatePolicy") or theirs.get("compositionUpdatePolicy")
     for field, flows_back in (
         ("compositionRef", "compositionRef" not in mine or of.enforced_composition),

@@ -228,10 +228,8 @@ def references_to(children: dict[str, Child], xr: Obj) -> list[Obj]:
 
 
 def reference_to(ref: Ref, xr: Obj) -> Obj:
-    reference = {"apiVersion": ref.api_version, "kind": ref.kind, "name": ref.name}
-    if ref.namespace and not xr["metadata"].get("namespace"):
-        reference["namespace"] = ref.namespace
-    return reference
+    """A namespaced XR composes only in its own namespace, and does not name that."""
+    return (ref.type.ref(ref.name) if xr["metadata"].get("namespace") else ref).as_reference()
 
 
 def _secrets_of(state: State) -> list[bytes]:

@@ -2,7 +2,9 @@
 
 from msgspec import Struct
 
+from tailplane.api.names import XRD
 from tailplane.api.objects import Kind, Obj, dig
+from tailplane.engine.protocols import Reader
 
 
 class CompositeType(Struct, frozen=True):
@@ -47,3 +49,9 @@ def composite_type(xrd: Obj) -> CompositeType:
         connection_keys=frozenset(spec.get("connectionSecretKeys") or ()),
         acknowledges_requests="lastHandledReconcileAt" in status,
     )
+
+
+async def defined_type(kind: Kind, reader: Reader) -> CompositeType | None:
+    """For any version of a kind of XR."""
+    types = await reader.views(XRD, {}, composite_type)
+    return next((each for each in types if each.kind.identity == kind.identity), None)

@@ -4,11 +4,11 @@ from collections.abc import Container
 
 from tailplane.api.errors import Stop
 from tailplane.api.merge import changes
-from tailplane.api.names import DELETION_POLICY, XRD
+from tailplane.api.names import DELETION_POLICY
 from tailplane.api.objects import Obj, annotations, dig, kind_of
 from tailplane.api.ownership import applied_fields
 from tailplane.engine.composite.children import field_manager
-from tailplane.engine.composite.definition import composite_type
+from tailplane.engine.composite.definition import defined_type
 from tailplane.engine.protocols import Reader
 
 _ALL_BUT_DELETE = ["Observe", "Create", "Update", "LateInitialize"]
@@ -42,8 +42,7 @@ async def policy_patch(
     marked: Obj = {"metadata": {"annotations": {DELETION_POLICY: policy}}}
     kind, spec = kind_of(child), child.get("spec")
     if not isinstance(spec, dict) or not ("forProvider" in spec or "initProvider" in spec):
-        composites = await reader.views(XRD, {}, composite_type)
-        nested = any((x.kind.group, x.kind.kind) == (kind.group, kind.kind) for x in composites)
+        nested = await defined_type(kind, reader)
         return marked if nested and "deletionPolicy" not in given else None
     patch = marked if policy == "Retain" else {}
     if "deletionPolicy" in given:

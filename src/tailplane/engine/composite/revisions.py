@@ -51,8 +51,7 @@ def revision_of(composition: Obj, number: int) -> Obj:
     ours = {names.COMPOSITION_NAME: name, names.COMPOSITION_HASH: digest}
     notes = {k: v for k, v in annotations(composition).items() if k != names.LAST_APPLIED}
     return {
-        "apiVersion": names.COMPOSITION_REVISION.api_version,
-        "kind": names.COMPOSITION_REVISION.kind,
+        **names.COMPOSITION_REVISION.as_fields(),
         "metadata": {
             "name": f"{name}-{digest[:7]}",
             "labels": labels(composition) | ours,

@@ -79,12 +79,7 @@ def secrets_of(draft: Draft, to: Destination) -> list[Obj]:
         values = {selector["key"]: value} if "key" in selector else value
         data.setdefault(selector["name"], {}).update({k: _bytes(v) for k, v in values.items()})
     return [
-        {
-            "apiVersion": SECRET.api_version,
-            "kind": SECRET.kind,
-            "metadata": {"name": name, "namespace": to.namespace},
-            "data": encode_data(values),
-        }
+        SECRET.ref(name, to.namespace).stub() | {"data": encode_data(values)}
         for name, values in data.items()
     ]
 

@@ -7,7 +7,7 @@ from tailplane.api import conditions
 from tailplane.api.conditions import Condition
 from tailplane.api.errors import Failure, Stop
 from tailplane.api.function import State
-from tailplane.api.objects import Kind, Obj, Ref, dig
+from tailplane.api.objects import Kind, Obj, Ref, dig, kind_of
 from tailplane.api.redaction import redact
 from tailplane.engine import capabilities
 from tailplane.engine.composite.children import check_shape
@@ -66,7 +66,7 @@ def status_after(
     updates = _after_failure(operation, failure, run) if failure else _SUCCESS
     status = conditions.status_with(operation, updates, now) | {
         "pipeline": list(outputs.values()),
-        "appliedResourceRefs": [_reference(ref) for ref in sorted(refs)],
+        "appliedResourceRefs": [ref.as_reference() for ref in sorted(refs)],
         "failures": count,
     }
     return {key: value for key, value in status.items() if value}
@@ -98,10 +98,4 @@ def _redacted(value: Any, secrets: list[bytes]) -> Any:
 
 
 def _ref(reference: Obj) -> Ref:
-    kind = Kind(reference["apiVersion"], reference["kind"])
-    return kind.ref(reference["name"], reference.get("namespace", ""))
-
-
-def _reference(ref: Ref) -> Obj:
-    fields = {"apiVersion": ref.api_version, "kind": ref.kind, "name": ref.name}
-    return fields | ({"namespace": ref.namespace} if ref.namespace else {})
+    return kind_of(reference).ref(reference["name"], reference.get("namespace", ""))

@@ -19,8 +19,7 @@ def labels_of_operations(parent: Obj) -> dict[str, str]:
 
 
 def from_template(parent: Obj, name: str) -> Obj:
-    identity = {"apiVersion": OPERATION.api_version, "kind": OPERATION.kind}
-    return merged(parent["spec"]["operationTemplate"], {**identity, "metadata": {"name": name}})
+    return merged(parent["spec"]["operationTemplate"], OPERATION.ref(name).stub())
 
 
 def scheduled(cron: Obj, time: float) -> Obj:
@@ -40,12 +39,7 @@ def triggered(watch: Obj, watched: Ref, uid: str, version: str) -> Obj:
 
 def with_watched(operation: Obj, watched: Ref) -> Obj:
     """Every step requires the watched object."""
-    selector = {
-        "requirementName": WATCHED,
-        "apiVersion": watched.api_version,
-        "kind": watched.kind,
-        "name": watched.name,
-    } | ({"namespace": watched.namespace} if watched.namespace else {})
+    selector = {"requirementName": WATCHED, **watched.as_reference()}
     steps = []
     for step in operation["spec"]["pipeline"]:
         declared = (step.get("requirements") or {}).get("requiredResources") or ()

@@ -17,7 +17,7 @@ async def follow_up(world: World, node: Node, stored: Obj, live: Obj | None) -> 
     kind = kind_of(stored)
     if kind == names.COMPOSITION:
         await _revise(world, stored)
-    elif (kind.group, kind.kind) == (names.XRD.group, names.XRD.kind):
+    elif kind.identity == names.XRD.identity:
         await _define(world, node, stored)
     elif kind == names.CRD:
         await world.overlay.define(stored)

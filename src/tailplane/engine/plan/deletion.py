@@ -9,8 +9,7 @@ from tailplane.api.objects import (
     Kind,
     Obj,
     annotations,
-    controller_of,
-    dig,
+    is_controlled_by,
     is_deleting,
     kind_of,
     labels,
@@ -64,7 +63,7 @@ async def _release(world: World, node: Node, xr: Obj, of: CompositeType, approva
     policy = kept_by(xr)
     for ref in composed_refs(xr, of.fields(xr)):
         child = await world.reader.get(ref)
-        if child and dig(controller_of(child), "uid") == xr["metadata"]["uid"]:
+        if child and is_controlled_by(child, xr):
             below = world.node(ref)
             below.owner = node.ref
             below.resource = annotations(child).get(names.COMPOSITION_RESOURCE_NAME, "")
@@ -112,11 +111,11 @@ async def _instances(world: World, obj: Obj) -> list[Obj]:
     """The claims, XRs and managed resources that go with a definition or a namespace."""
     kind, namespace = kind_of(obj), None
     kinds: list[Kind | None] = []
-    if (kind.group, kind.kind) == (names.XRD.group, names.XRD.kind):
+    if kind.identity == names.XRD.identity:
         kinds = [composite_type(obj).claim, composite_type(obj).kind]
     elif kind == names.CRD:
         kinds = [stored_kind(obj)]
-    elif kind == ("v1", "Namespace"):
+    elif kind == names.NAMESPACE:
         namespace = obj["metadata"]["name"]
         kinds = [*world.composite_kinds(), *world.around.managed_kinds()]
     return [

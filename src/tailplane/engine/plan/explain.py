@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from tailplane.api import fieldpath, names
 from tailplane.api.errors import Failure, Stop
 from tailplane.api.function import State
-from tailplane.api.objects import Obj, Ref, dig, kind_of, ref_of
+from tailplane.api.objects import Obj, dig, kind_of, ref_of
 from tailplane.api.redaction import redact
 from tailplane.engine.composite.compose import choose_program, compose
-from tailplane.engine.composite.definition import CompositeType, composite_type
+from tailplane.engine.composite.definition import CompositeType, defined_type
 from tailplane.engine.composite.program import Program, compile_program
 from tailplane.engine.external import FieldChange
 from tailplane.engine.pipeline import Run, secrets_in
@@ -22,7 +22,8 @@ from tailplane.engine.protocols import Reader
 
 async def explain(question: Question, around: Surroundings) -> Explanation:
     asked, reader, run = question.xr, around.live, Run()
-    of = await _type_of(asked, reader)
+    if (of := await defined_type(asked.type, reader)) is None:
+        raise Stop(f"{asked} is no XR")
     ref = of.kind.ref(asked.name, asked.namespace)
     if not await around.may("get", ref.type, ref.namespace, ref.name):
         raise Stop(f"you may not read {ref}")
@@ -54,13 +55,6 @@ async def explain(question: Question, around: Surroundings) -> Explanation:
         said = [f"{each.severity}: {each.message}" for name, each in run.results if name == step]
         steps.append(_told(StepReport(step, effects, said), run.secrets))
     return Explanation(str(ref), revision, steps, len(hidden), redact(error, run.secrets))
-
-
-async def _type_of(ref: Ref, reader: Reader) -> CompositeType:
-    for of in await reader.views(names.XRD, {}, composite_type):
-        if (of.kind.group, of.kind.kind) == ref.identity[:2]:
-            return of
-    raise Stop(f"{ref} is no XR")
 
 
 async def _program_in_use(xr: Obj, of: CompositeType, reader: Reader) -> tuple[Obj, Program]:

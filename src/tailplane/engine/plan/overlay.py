@@ -46,19 +46,19 @@ class Overlay:
 
     def put(self, ref: Ref, obj: Obj | None) -> bool:
         """Whether that is news."""
-        of_kind, key = self.objects[ref.identity[:2]], (ref.namespace, ref.name)
+        of_kind, key = self.objects[ref.type.identity], (ref.namespace, ref.name)
         encoded = None if obj is None else msgspec.json.encode(obj, order="sorted")
         if key in of_kind and of_kind[key] == encoded:
             return False
         of_kind[key] = encoded
-        self.views.pop(ref.identity[:2], None)
+        self.views.pop(ref.type.identity, None)
         return True
 
     def readers_of(self, obj: Obj) -> Iterator[Ref]:
         ref = ref_of(obj)
         yield from self.getters.get(ref.identity, ())
         yield from self.getters.get(ref._replace(namespace="").identity, ())
-        for (wanted, namespace), readers in self.selectors.get(ref.identity[:2], {}).items():
+        for (wanted, namespace), readers in self.selectors.get(ref.type.identity, {}).items():
             if _selects(obj, dict(wanted), namespace):
                 yield from readers
 
@@ -127,7 +127,7 @@ class View:
     ) -> list[Obj]:
         self._follow_all(kind, labels, namespace)
         await self.is_namespaced(kind)
-        planned = self._overlay.objects.get((kind.group, kind.kind), {})
+        planned = self._overlay.objects.get(kind.identity, {})
         is_served = kind not in self._overlay.unserved
         stored = await self._live.select(kind, labels, namespace) if is_served else []
         found = [obj for obj in stored if ref_of(obj)[2:] not in planned]
@@ -139,7 +139,7 @@ class View:
 
     async def view(self, ref: Ref, make: Callable[[Obj], T]) -> T | None:
         self._follow(ref)
-        kind = ref.identity[:2]
+        kind = ref.type.identity
         if (ref.namespace, ref.name) not in self._overlay.objects.get(kind, ()):
             return None if ref.type in self._overlay.unserved else await self._live.view(ref, make)
         made = self._overlay.views[kind]
@@ -152,9 +152,9 @@ class View:
         self, kind: Kind, labels: Mapping[str, str], make: Callable[[Obj], T]
     ) -> list[T]:
         self._follow_all(kind, labels, None)
-        if (kind.group, kind.kind) not in self._overlay.objects:
+        if kind.identity not in self._overlay.objects:
             return await self._live.views(kind, labels, make)
-        made, key = self._overlay.views[kind.group, kind.kind], (kind, *labels.items(), make)
+        made, key = self._overlay.views[kind.identity], (kind, *labels.items(), make)
         if key not in made:
             made[key] = [make(obj) for obj in await View(self._overlay).select(kind, labels)]
         return cast(list[T], made[key])
@@ -180,7 +180,7 @@ class View:
         """Whether the plan decides what the object is, and if so the object."""
         self._follow(ref)
         namespace = ref.namespace if await self.is_namespaced(ref.type) else ""
-        of_kind = self._overlay.objects.get(ref.identity[:2], {})
+        of_kind = self._overlay.objects.get(ref.type.identity, {})
         if (namespace, ref.name) not in of_kind:
             return ref.type in self._overlay.unserved, None
         encoded = of_kind[namespace, ref.name]
@@ -203,7 +203,7 @@ class View:
 
     def _follow_all(self, kind: Kind, labels: Mapping[str, str], namespace: str | None) -> None:
         if self._reading:
-            selections = self._overlay.selectors[kind.group, kind.kind]
+            selections = self._overlay.selectors[kind.identity]
             selections.setdefault((tuple(labels.items()), namespace), set()).add(self._reading)
 
 

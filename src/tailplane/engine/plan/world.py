@@ -84,7 +84,7 @@ class World:
         """An XRD that is planned to go still says what its XRs are."""
         for reader in (self.around.live, self.reader):
             for of in await reader.views(XRD, {}, composite_type):
-                self._types |= {(k.group, k.kind): of for k in (of.kind, of.claim) if k}
+                self._types |= {k.identity: of for k in (of.kind, of.claim) if k}
 
     def composite_kinds(self) -> list[Kind]:
         """Those of claims, then those of XRs."""
@@ -93,7 +93,7 @@ class World:
 
     def type_of(self, kind: Kind) -> CompositeType | None:
         """For the kind of an XR or of its claim."""
-        return self._types.get((kind.group, kind.kind))
+        return self._types.get(kind.identity)
 
     def write(self, node: Node, stored: Obj, current: Obj | None) -> None:
         """Someone applies the object. What its controller is planned to have added stays."""

@@ -46,7 +46,7 @@ async def trouble_in(
         if (signs := await reader.view(ref, _signs)) is None:
             found.append(Trouble(f"{ref} does not exist yet"))
             continue
-        is_composite = ref.identity[:2] in composites
+        is_composite = ref.type.identity in composites
         if not signs.answered and (is_composite or signs.is_managed):
             found.append(Trouble(f"{ref} has not been reconciled yet"))
         unready = signs.unready if ref == xr or signs.unready_since >= since else None

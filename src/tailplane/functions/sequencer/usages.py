@@ -33,7 +33,7 @@ def usage(of: Obj, by: Obj, *, v1: bool, replay_deletion: bool) -> Obj:
 
 
 def _reference(ref: Ref) -> Obj:
-    return {"apiVersion": ref.api_version, "kind": ref.kind, "resourceRef": {"name": ref.name}}
+    return ref.type.as_fields() | {"resourceRef": {"name": ref.name}}
 
 
 def _name(stem: str) -> str:

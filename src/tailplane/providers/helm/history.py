@@ -67,7 +67,7 @@ class History(NamedTuple):
 async def read_history(client: Client, namespace: str, name: str) -> History | None:
     """While nothing changes, this costs one list of metadata."""
     secrets = [
-        {**msgspec.json.decode(item), "apiVersion": SECRET.api_version, "kind": SECRET.kind}
+        msgspec.json.decode(item) | SECRET.as_fields()
         async for page in client.pages(SECRET, namespace, f"owner=helm,name={name}", slim=True)
         for item in page.items or ()
     ]

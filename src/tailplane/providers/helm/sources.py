@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from tailplane.api import yamltext
 from tailplane.api.errors import Stop, Wait
-from tailplane.api.objects import SECRET, Kind, Obj, dig, ref_of
+from tailplane.api.names import CONFIG_MAP
+from tailplane.api.objects import SECRET, Obj, dig, ref_of
 from tailplane.api.secrets import secret_data
 from tailplane.engine.external import Need, Resource
 
-_KINDS = {"secretKeyRef": SECRET, "configMapKeyRef": Kind("v1", "ConfigMap")}
+_KINDS = {"secretKeyRef": SECRET, "configMapKeyRef": CONFIG_MAP}
 PULL_SECRET = "forProvider.chart.pullSecretRef"
 
 

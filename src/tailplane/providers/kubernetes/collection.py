@@ -89,15 +89,15 @@ def member(collection: Obj, observed: Ref) -> Obj:
     key = f"{kind.group}/{kind.version}, Kind={kind.kind}/{observed.namespace}/{observed.name}"
     name = f"{owner.name}-{hashlib.sha256(key.encode()).hexdigest()[:7]}"
     marks = dig(spec, "objectTemplate", "metadata") or {}
-    stub = _stub(stored_object(bool(owner.namespace)).ref(name, owner.namespace))
-    reference = {"apiVersion": owner.api_version, "kind": owner.kind, "name": owner.name}
+    stub = stored_object(bool(owner.namespace)).ref(name, owner.namespace).stub()
+    reference = owner.type.ref(owner.name).as_reference()
     stub["metadata"] |= {
         "labels": {**marks.get("labels", {}), MEMBERSHIP: owner.name},
         "annotations": marks.get("annotations", {}),
         "ownerReferences": [{**reference, "uid": collection["metadata"].get("uid", "")}],
     }
     stub["spec"] = {
-        "forProvider": {"manifest": _stub(observed)},
+        "forProvider": {"manifest": observed.stub()},
         "managementPolicies": ["Observe"],
         "providerConfigRef": spec["providerConfigRef"],
     }
@@ -118,11 +118,6 @@ def _term(term: Obj) -> str:
     if term["operator"] not in _OPERATORS:
         raise Stop(f"spec.observeObjects.selector: the operator must be one of {list(_OPERATORS)}")
     return _OPERATORS[term["operator"]].format(key, ",".join(values))
-
-
-def _stub(ref: Ref) -> Obj:
-    metadata = {"name": ref.name} | ({"namespace": ref.namespace} if ref.namespace else {})
-    return {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": metadata}
 
 
 def _owners(obj: Obj) -> list[str]:

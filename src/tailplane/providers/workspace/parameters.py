@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from tailplane.api.objects import Kind, Obj, dig
+from tailplane.api.names import CONFIG_MAP
+from tailplane.api.objects import Obj, dig
 from tailplane.api.types.base import Model, doc
 from tailplane.engine.external import Need
 from tailplane.engine.managed.secrets import secret_named
 
 SECRET_FIELDS = ("env[*].secretKeyRef", "varFiles[*].secretKeyRef")
-
-_CONFIG_MAP = Kind("v1", "ConfigMap")
 
 
 class Key(Model, frozen=True):
@@ -62,6 +61,6 @@ def config_maps(obj: Obj) -> Iterator[Need]:
         for at, entry in enumerate(dig(obj, "spec", "forProvider", section) or ()):
             if selector := entry.get("configMapKeyRef"):
                 where = secret_named(selector, obj)
-                ref = _CONFIG_MAP.ref(where.name, where.namespace)
+                ref = CONFIG_MAP.ref(where.name, where.namespace)
                 path = f"data[{selector['key']}]"
                 yield Need(f"forProvider.{section}[{at}].configMapKeyRef", ref, path)
