@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tailplane.api.clock import timestamp
-from tailplane.api.objects import Obj, dig
+from tailplane.api.names import PAUSED
+from tailplane.api.objects import Obj, annotations, dig
 
 READY = "Ready"
 SYNCED = "Synced"
@@ -28,6 +29,10 @@ RECONCILE_PAUSED = Condition(
     "ReconcilePaused",
     "Reconciliation (including deletion) is paused via the pause annotation",
 )
+
+
+def has_pause_annotation(obj: Obj) -> bool:
+    return annotations(obj).get(PAUSED) == "true"
 
 
 def reconcile_error(message: object) -> Condition:

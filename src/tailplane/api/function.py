@@ -13,6 +13,15 @@ from tailplane.api.objects import Obj
 
 Severity = Literal["Fatal", "Warning", "Normal"]
 Target = Literal["Composite", "CompositeAndClaim"]
+Status = Literal["True", "False", "Unknown"]
+
+
+def target_named(name: str | None) -> Target:
+    return "CompositeAndClaim" if name == "CompositeAndClaim" else "Composite"
+
+
+def status_named(name: str | None) -> Status:
+    return "True" if name == "True" else "False" if name == "False" else "Unknown"
 
 
 class Resource(Struct, frozen=True):
@@ -58,7 +67,7 @@ class Result(Struct, frozen=True):
 
 class Condition(Struct, frozen=True):
     type: str
-    status: Literal["True", "False", "Unknown"]
+    status: Status
     reason: str
     message: str = ""
     target: Target = "Composite"

@@ -17,6 +17,15 @@ def merged(base: Obj, patch: Obj) -> Obj:
     return result
 
 
+def overlaid(below: Obj, above: Obj) -> Obj:
+    """As `merged`, but a null is a value like any other."""
+    result = dict(below)
+    for key, value in above.items():
+        both_objects = isinstance(value, dict) and isinstance(below.get(key), dict)
+        result[key] = overlaid(below[key], value) if both_objects else value
+    return result
+
+
 def changes(base: Obj, patch: Obj) -> Obj:
     """The part of the patch that would change something."""
     result: Obj = {}

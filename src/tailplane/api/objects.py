@@ -1,6 +1,6 @@
 """Kubernetes objects are plain dicts. These are their identities and common accessors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -87,6 +87,15 @@ def dig(value: Any, *keys: str) -> Any:
             return None
         value = value.get(key)
     return value
+
+
+def scalars_in(value: Any) -> Iterator[Any]:
+    """Its texts, numbers and booleans, at any depth."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from scalars_in(item)
+    elif value is not None:
+        yield value
 
 
 def labels(obj: Obj) -> dict[str, str]:

@@ -3,12 +3,14 @@
 import base64
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 MASK = "(redacted)"
 _SHORTEST = 4
 """Masking anything shorter would garble the message, and give the value away by doing so."""
+_SHORTEST_NUMBER = 6
 _TELLING = 12
 """From this length on, a part of a secret does not occur in other text by chance."""
 
@@ -41,6 +43,23 @@ def redactor(secrets: Iterable[bytes]) -> Callable[[str], str]:
         return _without(text, [*_occurrences(text, spellings), *_disguised(text, skeletons)])
 
     return masked
+
+
+def value_redactor(secrets: Collection[bytes]) -> Callable[[Any], Any]:
+    """`redactor` for JSON values: their keys, their texts, and long numbers."""
+    masked = redactor(secrets)
+
+    def safe(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {masked(key): safe(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [safe(item) for item in value]
+        if isinstance(value, str):
+            return masked(value)
+        text = str(value)
+        return MASK if len(text) >= _SHORTEST_NUMBER and text.encode() in secrets else value
+
+    return safe
 
 
 def _spellings(value: str) -> Iterator[str]:

@@ -1,9 +1,10 @@
-"""The bytes in a Secret, and the Secret to which an object writes."""
+"""The bytes in Secrets, and the Secret to which an object writes."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from tailplane.api.errors import Stop
+from tailplane.api.function import State
 from tailplane.api.objects import SECRET, Obj, Ref, dig, ref_of
 
 
@@ -26,3 +27,30 @@ def connection_secret(obj: Obj) -> Ref | None:
     if not isinstance(namespace, str):
         raise Stop(f"{ref_of(obj)}: spec.writeConnectionSecretToRef.namespace must be text")
     return SECRET.ref(name, namespace)
+
+
+def secrets_of(state: State) -> list[bytes]:
+    """Its connection details, and the values of its Secrets."""
+    resources = [state.composite, *state.resources.values()]
+    details = [value for each in resources for value in each.connection_details.values()]
+    return details + secrets_in(each.resource for each in resources)
+
+
+def secrets_in(objects: Iterable[Obj]) -> list[bytes]:
+    """The values of those that are Secrets, however malformed a function made them."""
+    return [
+        value
+        for obj in objects
+        if obj.get("kind") == "Secret"
+        for part in ("data", "stringData")
+        if isinstance(values := dig(obj, part), dict)
+        for text in values.values()
+        for value in _plain_and_decoded(str(text))
+    ]
+
+
+def _plain_and_decoded(text: str) -> list[bytes]:
+    try:
+        return [text.encode(), base64.b64decode(text)]
+    except ValueError:
+        return [text.encode()]

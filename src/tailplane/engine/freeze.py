@@ -94,14 +94,15 @@ class Freezes:
 
 
 async def _chain(obj: Obj, reader: Reader) -> dict[Ref, _Link]:
-    link: _Link | None = _link(obj)
-    ref, chain = ref_of(obj), {}
-    while link and ref not in chain:
-        chain[ref], above, link = link, link.above, None
-        if above:
-            with suppress(Wait):  # The owner's kind is no longer served.
-                link = await reader.view(above, _link)
-                ref = above if await reader.is_namespaced(above.type) else above.type.ref(above[3])
+    """The object, what composes or claims it, and their namespaces, from the bottom up."""
+    chain = {ref_of(obj): (lowest := _link(obj))}
+    above = lowest.above
+    with suppress(Wait):  # The owner's kind is no longer served.
+        while above and (link := await reader.view(above, _link)):
+            ref = above if await reader.is_namespaced(above.type) else above.type.ref(above.name)
+            if ref in chain:
+                break
+            chain[ref], above = link, link.above
     # Its XR may be gone already, and a claim's resources are in no namespace.
     # A namespaced object may say anything of itself, and has no claim.
     home = ref_of(obj).namespace or labels(obj).get(names.CLAIM_NAMESPACE)
@@ -121,4 +122,4 @@ def _link(obj: Obj) -> _Link:
         above = kind_of(claim).ref(claim.get("name", ""), claim.get("namespace", ""))
     ours = {key: value for key, value in notes.items() if key.startswith((FREEZE, REPORT_ONLY))}
     behind = is_held(obj) or conditions.is_behind(obj)
-    return _Link(ours, above, behind and notes.get(names.PAUSED) != "true")
+    return _Link(ours, above, behind and not conditions.has_pause_annotation(obj))

@@ -18,8 +18,8 @@ from tailplane.api.function import (
     SchemaSelector,
     State,
 )
-from tailplane.api.objects import SECRET, Kind, Obj, Ref, dig
-from tailplane.api.secrets import secret_data
+from tailplane.api.objects import SECRET, Kind, Obj, Ref
+from tailplane.api.secrets import secret_data, secrets_in
 from tailplane.engine.protocols import FunctionRunner, Reader, Step
 
 MAX_REQUIREMENT_ROUNDS = 5
@@ -45,7 +45,6 @@ class Run(Struct):
     results: list[tuple[str, Result]] = []
     conditions: list[Condition] = []
     outputs: dict[str, Obj] = {}
-    requirements: dict[str, Requirements] = {}
     ttl: float | None = None
     secrets: list[bytes] = []
     """Every secret value that a step was given, to be kept out of what is reported."""
@@ -110,7 +109,6 @@ def _take(step: str, response: Response, run: Run) -> None:
     run.desired, run.context = response.desired, response.context
     run.states.append((step, response.desired))
     run.conditions += response.conditions
-    run.requirements[step] = response.requirements
     if response.output is not None:
         run.outputs[step] = response.output
     if response.ttl:
@@ -184,23 +182,3 @@ async def _fetch(selector: ResourceSelector, run: Run, reader: Reader) -> list[O
         found = [obj] if (obj := await reader.get(ref) or await reader.confirm(ref)) else []
     run.secrets += secrets_in(found)
     return found
-
-
-def secrets_in(objects: Iterable[Obj]) -> list[bytes]:
-    """The values of those that are Secrets, however malformed a function made them."""
-    return [
-        value
-        for obj in objects
-        if obj.get("kind") == "Secret"
-        for part in ("data", "stringData")
-        if isinstance(values := dig(obj, part), dict)
-        for text in values.values()
-        for value in _plain_and_decoded(str(text))
-    ]
-
-
-def _plain_and_decoded(text: str) -> list[bytes]:
-    try:
-        return [text.encode(), *secret_data({"data": {"": text}}).values()]
-    except ValueError:
-        return [text.encode()]

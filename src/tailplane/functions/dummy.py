@@ -1,6 +1,6 @@
 """function-dummy: lays a response, written in protobuf's JSON form, over the request."""
 
-from typing import ClassVar, Literal, TypeVar
+from typing import ClassVar, TypeVar
 
 from msgspec.structs import replace
 
@@ -25,7 +25,7 @@ _TARGET: dict[str, function.Target] = {
     "TARGET_COMPOSITE": "Composite",
     "TARGET_COMPOSITE_AND_CLAIM": "CompositeAndClaim",
 }
-_STATUS: dict[str, Literal["True", "False", "Unknown"]] = {
+_STATUS: dict[str, function.Status] = {
     "STATUS_CONDITION_UNSPECIFIED": "Unknown",
     "STATUS_CONDITION_UNKNOWN": "Unknown",
     "STATUS_CONDITION_TRUE": "True",

@@ -5,6 +5,7 @@ from typing import Literal
 from tailplane.api import fieldpath
 from tailplane.api.errors import Stop
 from tailplane.api.function import Function, Request, Requirements, Response
+from tailplane.api.merge import overlaid
 from tailplane.api.objects import Kind, Obj, ref_of
 from tailplane.functions.inputs import Input, Part, about, decode, required
 from tailplane.functions.selection import Policy, Reference, Selection, Selector
@@ -67,10 +68,10 @@ class EnvironmentConfigs:
                     wanted[key] = selector
                 if key in request.required_resources:
                     for config in self._choose(source, selection, request.required_resources[key]):
-                        data = _overlay(data, self._data(config, source))
+                        data = overlaid(data, self._data(config, source))
         context = request.context
         if self._v1 or (self._spec.environment_configs is not None and request.required_resources):
-            environment = typed_environment(_overlay(self._spec.default_data, data))
+            environment = typed_environment(overlaid(self._spec.default_data, data))
             context = {**context, ENVIRONMENT_KEY: environment}
         return Response(request.desired, context, requirements=Requirements(wanted))
 
@@ -90,12 +91,3 @@ class EnvironmentConfigs:
         if not isinstance(data, dict) or not (self._v1 or "data" in config):
             raise Stop(f"{ref_of(config)} has no data")
         return data
-
-
-def _overlay(below: Obj, above: Obj) -> Obj:
-    """Objects merge; any other value of `above` wins. Neither argument changes."""
-    merged = dict(below)
-    for key, value in above.items():
-        both_objects = isinstance(value, dict) and isinstance(below.get(key), dict)
-        merged[key] = _overlay(below[key], value) if both_objects else value
-    return merged

@@ -1,6 +1,6 @@
 """What a built-in provider package offers. Each provider module has `load(package, host)`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
@@ -10,6 +10,7 @@ from msgspec import Struct
 from tailplane.api.objects import Obj
 from tailplane.engine.external import Config, External, ManagedKind, Resource
 from tailplane.providers.terraform.settings import PluginSettings
+from tailplane.schema.managed import managed_crd
 
 if TYPE_CHECKING:
     from asyncio import Future
@@ -46,6 +47,18 @@ class Offer(Struct, frozen=True):
     @property
     def crd_name(self) -> str:
         return f"{self.plural}.{self.group}"
+
+    def crd(self, category: str, versions: Mapping[str, Obj]) -> Obj:
+        """From each version's `managed_schema`. The first is the stored one."""
+        return managed_crd(
+            group=self.group,
+            kind=self.kind,
+            plural=self.plural,
+            namespaced=self.namespaced,
+            category=category,
+            versions=versions,
+            storage=next(iter(versions)),
+        )
 
 
 @dataclass

@@ -34,6 +34,10 @@ def network_environment(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if name.upper() in _NETWORK}
 
 
+def wrong(config: Config, problem: str) -> Stop:
+    return Stop(f"{ref_of(config.obj)}: {problem}", reason="InvalidProviderConfig")
+
+
 @dataclass(frozen=True)
 class ConfigReader:
     config: Config
@@ -48,7 +52,7 @@ class ConfigReader:
         return dig(self.spec, "credentials", "source") or "None"
 
     def wrong(self, problem: str) -> Stop:
-        return Stop(f"{ref_of(self.config.obj)}: {problem}", reason="InvalidProviderConfig")
+        return wrong(self.config, problem)
 
     def require(self, path: str) -> Any:
         if not (value := dig(self.spec, *path.split("."))):

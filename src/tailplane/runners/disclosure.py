@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tailplane.api import redaction
 from tailplane.api.errors import Failure
 from tailplane.api.function import Request, Response
-from tailplane.engine.pipeline import secrets_in
+from tailplane.api.secrets import secrets_in, secrets_of
 
 _LONGEST_MESSAGE = 4000
 
@@ -36,9 +36,7 @@ def _report(request: Request, message: str) -> str:
 def _secrets(request: Request) -> Iterator[bytes]:
     for data in request.credentials.values():
         yield from data.values()
-    for state in (request.observed, request.desired):
-        for resource in (state.composite, *state.resources.values()):
-            yield from resource.connection_details.values()
-            yield from secrets_in([resource.resource])
+    yield from secrets_of(request.observed)
+    yield from secrets_of(request.desired)
     for found in (*request.required_resources.values(), *request.extra_resources.values()):
         yield from secrets_in(found)

@@ -1,8 +1,7 @@
 """Updates a CRD so that no stored object loses a field or its version."""
 
 from tailplane.api.objects import Obj
-
-_OPEN = "x-kubernetes-preserve-unknown-fields"
+from tailplane.schema.validation.structure import OPEN
 
 
 def keeping_all_of(current: Obj, wanted: Obj) -> Obj:
@@ -25,11 +24,11 @@ def _version(current: Obj, wanted: Obj) -> Obj:
 
 
 def _schema(current: Obj, wanted: Obj) -> Obj:
-    if current.get("type") != wanted.get("type") or wanted.get(_OPEN):
+    if current.get("type") != wanted.get("type") or wanted.get(OPEN):
         return wanted
     if "additionalProperties" in current and "additionalProperties" not in wanted:
         return current  # A record would prune the keys that the map holds.
-    merged = wanted | ({_OPEN: True} if current.get(_OPEN) else {})
+    merged = wanted | ({OPEN: True} if current.get(OPEN) else {})
     for keyword in ("items", "additionalProperties"):
         if isinstance(current.get(keyword), dict) and isinstance(wanted.get(keyword), dict):
             merged[keyword] = _schema(current[keyword], wanted[keyword])

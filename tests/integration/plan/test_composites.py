@@ -51,6 +51,12 @@ def test_an_edit_shows_old_and_new_values_and_changes_nothing(plane, platform):
     assert not plane.select(Kind("tailplane.io/v1alpha1", "Plan"))
 
 
+def test_an_xr_is_not_paused_by_a_field_that_would_pause_a_managed_resource(plane, platform):
+    started(platform, size=1)
+    report = plan(plane, app(platform, size=2, managementPolicies=[]))
+    assert fields(only(report, "ConfigMap")) == {"data.size": ("1", "2")}
+
+
 def test_a_composition_is_planned_for_every_xr_with_equal_changes_grouped(plane, platform):
     platform.define()
     platform.compose(SIZED + child("old", "data: {a: b}"))

@@ -7,10 +7,10 @@ from tailplane.api.merge import changes, merged
 from tailplane.api.objects import (
     Kind,
     Obj,
-    annotations,
-    controller_of,
     dig,
     finalizers,
+    finalizers_with,
+    is_controlled_by,
     is_deleting,
     ref_of,
 )
@@ -39,7 +39,7 @@ class Claims:
         runtime.ghosts.resume(kind, self.loop.queue.add)
 
     async def _reconcile(self, claim: Obj, reader: WakingReader) -> None:
-        if annotations(claim).get(names.PAUSED) == "true":
+        if conditions.has_pause_annotation(claim):
             await self._runtime.report(claim, [conditions.RECONCILE_PAUSED])
             return
         try:
@@ -84,7 +84,7 @@ class Claims:
 
     async def _bind(self, claim: Obj, name: str, xr: Obj | None) -> Obj:
         """Before the XR exists, so that a claim which goes at any moment takes its XR along."""
-        held = list(dict.fromkeys([*finalizers(claim), names.CLAIM_FINALIZER]))
+        held = finalizers_with(claim, names.CLAIM_FINALIZER)
         wanted = merged(
             binding.claim_patch(claim, name, xr, self.type), {"metadata": {"finalizers": held}}
         )
@@ -109,7 +109,7 @@ class Claims:
             return False
         secret = await reader.get(source)
         # An XR can name any Secret. Only one that it wrote may be copied to a tenant.
-        if secret is None or dig(controller_of(secret), "uid") != xr["metadata"]["uid"]:
+        if secret is None or not is_controlled_by(secret, xr):
             raise Wait(f"{source} is not yet the connection secret of {ref_of(xr)}")
         return await republish(self._runtime, claim, target, secret_data(secret), reader)
 

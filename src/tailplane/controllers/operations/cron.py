@@ -1,9 +1,9 @@
 """Creates the Operations of each CronOperation when they are due."""
 
-from tailplane.api import conditions, names
+from tailplane.api import conditions
 from tailplane.api.conditions import Condition
 from tailplane.api.errors import Failure, Stop
-from tailplane.api.objects import Obj, annotations, is_deleting, ref_of
+from tailplane.api.objects import Obj, is_deleting, ref_of
 from tailplane.controllers.loop import Loop
 from tailplane.controllers.operations.repeating import Offspring
 from tailplane.controllers.runtime import Runtime
@@ -24,7 +24,7 @@ class CronOperations:
     async def _reconcile(self, cron: Obj, reader: WakingReader) -> None:
         if is_deleting(cron):
             return
-        if annotations(cron).get(names.PAUSED) == "true":
+        if conditions.has_pause_annotation(cron):
             await self._runtime.report(cron, [_PAUSED, conditions.RECONCILE_PAUSED])
             return
         offspring = Offspring(self._runtime, cron, reader)

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from tailplane.api import conditions, names
+from tailplane.api import conditions
 from tailplane.api.conditions import Condition
 from tailplane.api.errors import Failure
-from tailplane.api.objects import Obj, Ref, annotations, is_deleting, kind_of, ref_of
+from tailplane.api.objects import Obj, Ref, is_deleting, kind_of, ref_of
 from tailplane.controllers.composite.pacing import Pacer
 from tailplane.controllers.loop import Loop
 from tailplane.controllers.operations.repeating import Offspring
@@ -83,7 +83,7 @@ class WatchOperations:
             self._stop(ref_of(parent))
             await remove_finalizer(self._runtime.client, parent, CROSSPLANES_FINALIZER)
             return
-        if annotations(parent).get(names.PAUSED) == "true":
+        if conditions.has_pause_annotation(parent):
             await self._runtime.report(parent, [_PAUSED, conditions.RECONCILE_PAUSED])
             return
         offspring, watch = Offspring(self._runtime, parent, reader), None

@@ -1,15 +1,13 @@
 """Turns what a pipeline returned into the objects to apply: named, labelled and owned."""
 
 import hashlib
-import re
 
 from tailplane.api import names
+from tailplane.api.dns import is_dns_subdomain
 from tailplane.api.errors import Stop
 from tailplane.api.objects import Obj, controller_reference, kind_of, labels, ref_of
 
 _NAME_LIMIT = 63
-_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
-_SUBDOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})*")
 _FIELD_TYPES = {
     "name": str,
     "generateName": str,
@@ -93,5 +91,5 @@ def _owners(given: list[Obj], xr: Obj) -> list[Obj]:
 def _check_name(child: Obj) -> None:
     ref = ref_of(child)
     name = ref.name.replace(":", "") if ref.type.group == "rbac.authorization.k8s.io" else ref.name
-    if len(name) > 253 or not _SUBDOMAIN.fullmatch(name):
+    if not is_dns_subdomain(name):
         raise Stop(f'metadata.name "{ref.name}" is not a valid RFC 1123 subdomain name')

@@ -5,15 +5,13 @@ from msgspec.structs import replace
 
 from tailplane.api import names
 from tailplane.api.errors import Failure, Stop, Wait
-from tailplane.api.fieldpath import show
-from tailplane.api.function import Resource, Result, State
+from tailplane.api.function import Resource, Result
 from tailplane.api.merge import changes, merged
 from tailplane.api.objects import (
     Kind,
     Obj,
     Ref,
     annotations,
-    clone,
     controller_of,
     dig,
     is_deleting,
@@ -21,19 +19,19 @@ from tailplane.api.objects import (
     labels,
     ref_of,
 )
-from tailplane.api.text import some_of
+from tailplane.api.secrets import secrets_of
 from tailplane.engine.capabilities import check_capability
 from tailplane.engine.composite.checks import check_conditions, check_nesting, scopes_of
 from tailplane.engine.composite.children import child_of
 from tailplane.engine.composite.definition import CompositeType
 from tailplane.engine.composite.deletion_policy import kept_by, policy_patch
+from tailplane.engine.composite.fitting import in_served_shape, pruned
 from tailplane.engine.composite.observe import is_foreign, observe
 from tailplane.engine.composite.program import Program, compile_program
 from tailplane.engine.composite.revisions import select_revision
-from tailplane.engine.pipeline import Run, run_pipeline, secrets_in
+from tailplane.engine.pipeline import Run, run_pipeline
 from tailplane.engine.protocols import FunctionRunner, Reader
 from tailplane.engine.rollout.stage import Stages
-from tailplane.schema.validation.structure import prune
 
 
 class Child(Struct, frozen=True):
@@ -104,9 +102,9 @@ async def compose(
     await check_capability(program.steps, "composition", reader)
     positional = program.template_names or ()
     observed = await observe(xr, of.fields(xr), reader, legacy=of.legacy, positional=positional)
-    run.secrets += _secrets_of(observed)
+    run.secrets += secrets_of(observed)
     await run_pipeline(program.steps, observed, run, reader, runner, now)
-    run.secrets += _secrets_of(run.desired)
+    run.secrets += secrets_of(run.desired)
 
     check_conditions(run.desired.composite.resource)
     if run.desired.resources and not observed.resources:
@@ -117,9 +115,9 @@ async def compose(
         seen = observed.resources.get(name)
         try:
             if fit_to_schemas:
-                desired = _in_served_shape(desired)
+                desired = in_served_shape(desired)
             if fit_to_schemas and program.template_names is not None:
-                desired = await _pruned(f'composed resource "{name}"', desired, run, reader)
+                desired = await pruned(f'composed resource "{name}"', desired, run, reader)
             children[name] = await _child(xr, name, desired, seen, scopes, policy, reader)
         except Failure as failure:
             raise failure.within(f'composed resource "{name}"') from failure
@@ -132,7 +130,7 @@ async def compose(
         if ref_of(each.resource).identity not in kept and not is_deleting(each.resource)
     ]
     if fit_to_schemas and program.template_names is not None:
-        composite = await _pruned("the XR", run.desired.composite, run, reader)
+        composite = await pruned("the XR", run.desired.composite, run, reader)
         run.desired = replace(run.desired, composite=composite)
     if program.template_names is not None:
         xr = merged(xr, _patched_by_templates(run.desired.composite.resource))
@@ -142,9 +140,8 @@ async def compose(
         # Until a child is annotated, only its place in the list says which template it is from.
         listed = of.fields(xr)["resourceRefs"]
         references = listed + [each for each in references if each not in listed]
-    return Decision(
-        merged(xr, {"spec": of.spec_with({"resourceRefs": references})}), children, dropped
-    )
+    xr = merged(xr, {"spec": of.spec_with({"resourceRefs": references})})
+    return Decision(xr, children, dropped)
 
 
 def spec_patch(before: Obj, after: Obj) -> Obj:
@@ -173,26 +170,6 @@ async def _child(
     if current and is_foreign(current, xr) and (owner := controller_of(current)):
         problem = f'{ref_of(current)} is controlled by {owner["kind"]} "{owner["name"]}"'
     return Child(desired, current, bool(wanted.ready) and not problem, problem)
-
-
-def _in_served_shape(desired: Resource) -> Resource:
-    if ".upbound.io/" not in desired.resource["apiVersion"]:
-        return desired
-    from tailplane.schema.plugin.singletons import as_served
-
-    return replace(desired, resource=as_served(desired.resource))
-
-
-async def _pruned(subject: str, desired: Resource, run: Run, reader: Reader) -> Resource:
-    """Crossplane v1 wrote in a way that drops unknown fields, and its Compositions count on it."""
-    resource = clone(desired.resource)
-    schema = await reader.schema(kind_of(resource))
-    if not schema or not (removed := prune(resource, schema)):
-        return desired
-    fields = some_of(map(show, removed))
-    message = f"{subject}: left out what {resource['kind']} lacks: {fields}"
-    run.results.append(("", Result("Warning", message, "UnknownField")))
-    return replace(desired, resource=resource)
 
 
 def _refuse_twins(children: dict[str, Child]) -> None:
@@ -230,9 +207,3 @@ def references_to(children: dict[str, Child], xr: Obj) -> list[Obj]:
 def reference_to(ref: Ref, xr: Obj) -> Obj:
     """A namespaced XR composes only in its own namespace, and does not name that."""
     return (ref.type.ref(ref.name) if xr["metadata"].get("namespace") else ref).as_reference()
-
-
-def _secrets_of(state: State) -> list[bytes]:
-    resources = [state.composite, *state.resources.values()]
-    details = [value for each in resources for value in each.connection_details.values()]
-    return details + secrets_in(each.resource for each in resources)

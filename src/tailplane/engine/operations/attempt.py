@@ -1,18 +1,18 @@
 """One attempt at an Operation: what its pipeline wants applied, and the status that results."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from tailplane.api import conditions
 from tailplane.api.conditions import Condition
 from tailplane.api.errors import Failure, Stop
 from tailplane.api.function import State
 from tailplane.api.objects import Kind, Obj, Ref, dig, kind_of
-from tailplane.api.redaction import redact
+from tailplane.api.redaction import value_redactor
+from tailplane.api.secrets import secrets_in
 from tailplane.engine import capabilities
 from tailplane.engine.composite.children import check_shape
 from tailplane.engine.composite.status import reportable
-from tailplane.engine.pipeline import Run, read_steps, run_pipeline, secrets_in
+from tailplane.engine.pipeline import Run, read_steps, run_pipeline
 from tailplane.engine.protocols import FunctionRunner, Reader
 
 OPERATION = Kind("ops.crossplane.io/v1alpha1", "Operation")
@@ -60,7 +60,7 @@ def status_after(
     before = operation.get("status") or {}
     outputs = {each["step"]: each for each in before.get("pipeline") or ()}
     for step, output in run.outputs.items():
-        outputs[step] = {"step": step, "output": _redacted(output, run.secrets)}
+        outputs[step] = {"step": step, "output": value_redactor(run.secrets)(output)}
     refs = {*applied, *map(_ref, before.get("appliedResourceRefs") or ())}
     count = failures(operation) + (failure is not None)
     updates = _after_failure(operation, failure, run) if failure else _SUCCESS
@@ -87,14 +87,6 @@ def _after_failure(operation: Obj, failure: Failure, run: Run) -> list[Condition
         validity = Condition(_VALID.type, "False", failure.reason, cause)
     final = giving_up(operation, failures(operation) + 1, cause)
     return [validity, *(final or [conditions.reconcile_error(cause)])]
-
-
-def _redacted(value: Any, secrets: list[bytes]) -> Any:
-    if isinstance(value, dict):
-        return {redact(key, secrets): _redacted(item, secrets) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted(item, secrets) for item in value]
-    return redact(value, secrets) if isinstance(value, str) else value
 
 
 def _ref(reference: Obj) -> Ref:

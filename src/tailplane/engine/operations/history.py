@@ -48,13 +48,11 @@ def running(records: Sequence[Record]) -> list[Record]:
 def surplus(parent: Obj, records: Sequence[Record]) -> list[Record]:
     """The finished Operations beyond the history limits."""
     newest_first = sorted((each for each in records if not each.deleting), reverse=True)
-    return [
-        each
-        for outcome, field in _LIMITS.items()
-        for each in [r for r in newest_first if r.succeeded == outcome][
-            max(parent["spec"][field], 0) :
-        ]
-    ]
+    beyond: list[Record] = []
+    for outcome, field in _LIMITS.items():
+        alike = [each for each in newest_first if each.succeeded == outcome]
+        beyond += alike[max(parent["spec"][field], 0) :]
+    return beyond
 
 
 def status_fields(parent: Obj, records: Sequence[Record]) -> Obj:

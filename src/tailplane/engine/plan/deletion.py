@@ -3,6 +3,7 @@
 from tailplane.api import names
 from tailplane.api.clock import timestamp
 from tailplane.api.composite import composed_refs
+from tailplane.api.conditions import has_pause_annotation
 from tailplane.api.errors import Failure
 from tailplane.api.merge import merged
 from tailplane.api.objects import (
@@ -39,7 +40,7 @@ async def plan_deletion(world: World, obj: Obj, approval: str = "") -> None:
     removal = Finding("delete", approval=approval)
     if labels(obj).get(names.IN_USE) == "true":
         removal.notes.append("it waits until no Usage protects it")
-    if is_paused(obj):
+    if has_pause_annotation(obj) if world.type_of(kind) else is_paused(obj):
         removal.notes.append("it waits while it is paused")
     if not was_only_planned:
         node.removal = removal

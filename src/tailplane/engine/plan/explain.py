@@ -9,11 +9,12 @@ from tailplane.api.errors import Failure, Stop
 from tailplane.api.function import State
 from tailplane.api.objects import Obj, dig, kind_of, ref_of
 from tailplane.api.redaction import redact
+from tailplane.api.secrets import secrets_of
 from tailplane.engine.composite.compose import choose_program, compose
 from tailplane.engine.composite.definition import CompositeType, defined_type
 from tailplane.engine.composite.program import Program, compile_program
 from tailplane.engine.external import FieldChange
-from tailplane.engine.pipeline import Run, secrets_in
+from tailplane.engine.pipeline import Run
 from tailplane.engine.plan.explanation import THE_XR, Effect, Explanation, Question, StepReport
 from tailplane.engine.plan.fields import all_fields, redacted
 from tailplane.engine.plan.surroundings import Surroundings
@@ -37,10 +38,8 @@ async def explain(question: Question, around: Surroundings) -> Explanation:
     except Failure as failure:
         error = str(failure)
     states = [_resources_in(state) for _, state in run.states]
-    for (_, state), resources in zip(run.states, states, strict=True):
-        parts = (state.composite, *state.resources.values())
-        run.secrets += (value for each in parts for value in each.connection_details.values())
-        run.secrets += secrets_in(resources.values())
+    for _, state in run.states:
+        run.secrets += secrets_of(state)
     hidden = await _unreadable(states, ref_of(xr).namespace, around)
     # What a later step replaces is stored nowhere that the requester could read it.
     sees_drafts = await around.may("get", names.COMPOSITION_REVISION, "")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tailplane.api import fieldpath, names
 from tailplane.api.fieldpath import Path
 from tailplane.api.objects import Obj, annotations, dig, labels
-from tailplane.api.redaction import MASK, redactor
+from tailplane.api.redaction import MASK, value_redactor
 from tailplane.engine.external import TAG_PREFIX, Change, FieldChange
 from tailplane.engine.plan.unknown import holds_unknown, is_marker
 
@@ -58,20 +58,9 @@ def cloud_fields(change: Change, parameters: Obj, *, creating: bool) -> list[Fie
 def redacted(fields: list[FieldChange], secrets: list[bytes]) -> list[FieldChange]:
     if not secrets:
         return fields
-    masked = redactor(secrets)
-
-    def safe(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {masked(key): safe(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [safe(item) for item in value]
-        if isinstance(value, str):
-            return masked(value)
-        is_long = value is not None and len(str(value)) > 5
-        return MASK if is_long and value_text(value).encode() in secrets else value
-
+    safe = value_redactor(secrets)
     return [
-        replace(each, path=masked(each.path), old=safe(each.old), new=safe(each.new))
+        replace(each, path=safe(each.path), old=safe(each.old), new=safe(each.new))
         for each in fields
     ]
 

@@ -8,7 +8,7 @@ from tailplane.api import names
 from tailplane.api.errors import Failure, Stop, Wait
 from tailplane.api.merge import merged, patch_between
 from tailplane.api.objects import Kind, Obj, Ref, annotations, dig, ref_of
-from tailplane.engine.pipeline import secrets_in
+from tailplane.api.secrets import secrets_in
 from tailplane.engine.plan import definitions
 from tailplane.engine.plan.applying import applied_locally, as_created, check_locally
 from tailplane.engine.plan.deletion import plan_deletion

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from tailplane.api.conditions import has_pause_annotation
 from tailplane.api.errors import Failure, Stop
 from tailplane.api.objects import Ref, is_deleting
 from tailplane.engine.managed.policy import is_paused
@@ -60,7 +61,7 @@ async def _visit(world: World, composer: Composer, ref: Ref) -> None:
         node.visits += 1
         if is_deleting(obj):
             node.finding = Finding(notes=["it is being deleted"] if node.written else [])
-        elif is_paused(obj):
+        elif has_pause_annotation(obj) if of else is_paused(obj):
             node.finding = Finding(notes=["it is paused, so nothing follows until it resumes"])
         elif node.visits > MAX_VISITS:
             node.finding.error = f"it has not settled after {MAX_VISITS} rounds"

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from tailplane.api import names
 from tailplane.api.clock import parse_timestamp
 from tailplane.api.composite import machinery
-from tailplane.api.objects import Obj, Ref, annotations, dig, is_deleting, labels, ref_of
+from tailplane.api.conditions import has_pause_annotation
+from tailplane.api.objects import Obj, Ref, dig, is_deleting, labels, ref_of
 from tailplane.engine.composite.revisions import Summary, fitting_revisions
 from tailplane.engine.rollout.stage import Stage, allowed
 
@@ -25,7 +25,7 @@ def member_of(xr: Obj) -> Member | None:
     """None for an XR that follows no new revision."""
     fields = machinery(xr)
     is_manual = fields.get("compositionUpdatePolicy") == "Manual"
-    if is_manual or is_deleting(xr) or annotations(xr).get(names.PAUSED) == "true":
+    if is_manual or is_deleting(xr) or has_pause_annotation(xr):
         return None
     return Member(
         ref_of(xr),

@@ -1,6 +1,6 @@
 """Turns the objects that a template wrote into a response."""
 
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -14,6 +14,8 @@ from tailplane.api.function import (
     ResourceSelector,
     Response,
     State,
+    status_named,
+    target_named,
 )
 from tailplane.api.objects import Obj, clone, kind_of
 from tailplane.functions import inputs
@@ -25,7 +27,6 @@ NAME_ANNOTATION = "gotemplating.fn.crossplane.io/composition-resource-name"
 _READY_ANNOTATION = "gotemplating.fn.crossplane.io/ready"
 _META_API_VERSION = "meta.gotemplating.fn.crossplane.io/v1alpha1"
 _READINESS = {"True": True, "False": False, "Unspecified": None}
-_STATUSES: dict[str, Literal["True", "False"]] = {"True": "True", "False": "False"}
 _RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy", "UpToDate")
 
 T = TypeVar("T")
@@ -176,10 +177,5 @@ def _field(document: Obj, name: str, model: type[T]) -> T:
 def _condition(given: _Condition) -> Condition:
     if given.type in _RESERVED_CONDITIONS:
         raise Stop(f"cannot set {given.type}, which is a reserved condition")
-    return Condition(
-        given.type,
-        _STATUSES.get(given.status, "Unknown"),
-        given.reason,
-        given.message,
-        "CompositeAndClaim" if given.target == "CompositeAndClaim" else "Composite",
-    )
+    status, target = status_named(given.status), target_named(given.target)
+    return Condition(given.type, status, given.reason, given.message, target)

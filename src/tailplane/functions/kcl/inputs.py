@@ -81,7 +81,8 @@ def credentials_for(spec: Spec, request: Request) -> Credentials:
     data = request.credentials.get("kcl-registry", {})
     if "password" not in data:
         return spec.credentials
-    given = {key: data[key].decode() for key in Credentials.__struct_fields__ if key in data}
+    keys = data.keys() & Credentials.__struct_fields__
+    given = {key: data[key].decode(errors="replace") for key in keys}
     return replace(spec.credentials, **given)
 
 

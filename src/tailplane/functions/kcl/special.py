@@ -8,14 +8,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tailplane.api.errors import Stop
-from tailplane.api.function import Condition, ResourceSelector, Response, Result, Target
+from tailplane.api.function import (
+    Condition,
+    ResourceSelector,
+    Response,
+    Result,
+    status_named,
+    target_named,
+)
 from tailplane.api.mergo import merge
 from tailplane.api.objects import Obj, clone
 from tailplane.functions.connection_details import decode_details
 
 META_VERSION = "meta.krm.kcl.dev/v1alpha1"
 _RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy")
-_STATUSES: dict[str | None, Literal["True", "False"]] = {"True": "True", "False": "False"}
 
 T = TypeVar("T")
 
@@ -111,17 +117,18 @@ def _conditions(obj: Obj, response: Response) -> Response:
         if new.type in _RESERVED_CONDITIONS:
             raise Stop(f"cannot set the condition {new.type}: it is reserved")
         if each.force or all(old.type != new.type for old in conditions):
-            status = _STATUSES.get(new.status) or "Unknown"
+            status, target = status_named(new.status), target_named(each.target)
             reason, message = new.reason or "", new.message or ""
-            conditions.append(Condition(new.type, status, reason, message, _target(each.target)))
+            conditions.append(Condition(new.type, status, reason, message, target))
     return replace(response, conditions=conditions)
 
 
 def _events(obj: Obj, response: Response) -> Response:
-    results = [
-        Result(event.type or "Normal", event.message or "", event.reason or "", _target(target))
-        for event, target in map(msgspec.structs.astuple, _field(obj, "events", list[_CreateEvent]))
-    ]
+    results = []
+    for each in _field(obj, "events", list[_CreateEvent]):
+        event, target = each.event, target_named(each.target)
+        severity = event.type or "Normal"
+        results.append(Result(severity, event.message or "", event.reason or "", target))
     return replace(response, results=results)
 
 
@@ -129,10 +136,6 @@ def _context(obj: Obj, response: Response) -> Response:
     context = clone(response.context)
     merge(context, _field(obj, "data", dict[str, Any]), overwrite=True)
     return replace(response, context=context)
-
-
-def _target(name: str | None) -> Target:
-    return "CompositeAndClaim" if name == "CompositeAndClaim" else "Composite"
 
 
 _KINDS: dict[str, Callable[[Obj, Response], Response]] = {

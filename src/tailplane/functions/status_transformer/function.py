@@ -9,7 +9,15 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from tailplane.api.errors import Stop
-from tailplane.api.function import Condition, Function, Request, Response, Result, Target
+from tailplane.api.function import (
+    Condition,
+    Function,
+    Request,
+    Response,
+    Result,
+    status_named,
+    target_named,
+)
 from tailplane.api.objects import Obj
 from tailplane.functions.inputs import Input, Part, decode
 from tailplane.functions.status_transformer.matching import Captures, Matcher, match
@@ -18,7 +26,6 @@ if TYPE_CHECKING:
     from tailplane.gotemplate.template import Template
 
 SUCCESS = "StatusTransformationSuccess"
-_STATUSES: dict[str, Literal["True", "False"]] = {"True": "True", "False": "False"}
 _SEVERITIES: dict[str, Literal["Normal", "Warning"]] = {"Normal": "Normal", "Warning": "Warning"}
 
 
@@ -118,11 +125,8 @@ class _Outcome:
 
 def _condition(setting: _SetCondition, captures: Captures) -> Condition:
     given = setting.condition
-    status = _STATUSES.get(given.status)
-    message = _message(given.message, captures)
-    return Condition(
-        given.type, status or "Unknown", given.reason, message, _target(setting.target)
-    )
+    status, target = status_named(given.status), target_named(setting.target)
+    return Condition(given.type, status, given.reason, _message(given.message, captures), target)
 
 
 def _event(creation: _CreateEvent, captures: Captures) -> Result:
@@ -130,11 +134,7 @@ def _event(creation: _CreateEvent, captures: Captures) -> Result:
     if given.type not in _SEVERITIES:
         raise Stop(f"invalid type {given.type}, must be one of [Normal, Warning]")
     message = _message(given.message, captures)
-    return Result(_SEVERITIES[given.type], message, given.reason, _target(creation.target))
-
-
-def _target(name: str) -> Target:
-    return "CompositeAndClaim" if name == "CompositeAndClaim" else "Composite"
+    return Result(_SEVERITIES[given.type], message, given.reason, target_named(creation.target))
 
 
 def _message(text: str, captures: Captures) -> str:

@@ -8,7 +8,7 @@ from tailplane.api.objects import Obj
 from tailplane.engine.external import Config, External, ManagedKind, Resource
 from tailplane.providers.base import Host, Provider
 from tailplane.providers.configs import ConfigReader, choice, credentials_schema
-from tailplane.schema.managed import config_crd, record
+from tailplane.schema.managed import CONFIG_SCOPES, config_crd, record
 from tailplane.schema.structs import AGE, condition_column
 
 if TYPE_CHECKING:
@@ -47,11 +47,7 @@ class ClusterProvider(Provider):
                 category=self.category,
                 spec=record(spec, ["credentials"]),
             )
-            for modern, kind, namespaced in (
-                (False, "ProviderConfig", False),
-                (True, "ProviderConfig", True),
-                (True, "ClusterProviderConfig", False),
-            )
+            for modern, kind, namespaced in CONFIG_SCOPES
         ]
 
     @asynccontextmanager

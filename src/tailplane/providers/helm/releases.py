@@ -1,12 +1,12 @@
 """Keeps a Helm release as its Release says. Only changes start a process."""
 
-import re
 import time
 from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
 
+from tailplane.api.dns import is_dns_label, is_dns_subdomain
 from tailplane.api.errors import Failure, Retry, Stop, Wait
 from tailplane.api.objects import Obj, annotations, is_deleting, kind_of, ref_of
 from tailplane.engine.external import (
@@ -26,7 +26,6 @@ from tailplane.providers.helm.history import History, read_history
 from tailplane.providers.helm.program import Programs
 from tailplane.providers.helm.wanted import Step, Wanted, retries_used, timeout_of
 
-_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _LONGEST_NAME = 53
 _LONGEST_DESCRIPTION = 2000
 
@@ -105,7 +104,7 @@ class Releases(External):
         """It is looked for where it last was, too, so that an edit never makes a second one."""
         name = resource.external_name
         for namespace in dict.fromkeys([resource.observed.get("namespace"), _namespace(resource)]):
-            if namespace and _is_name(name) and _is_namespace(namespace):
+            if namespace and _is_name(name) and is_dns_label(namespace):
                 history = await read_history(self._cluster.client, namespace, name)
                 if history and history.last.info.status != "uninstalled":
                     return history
@@ -160,7 +159,7 @@ def _checked(resource: Resource) -> str:
             f"{resource.external_name!r} cannot name a release: it takes up to {_LONGEST_NAME} "
             "lower-case letters, digits, dashes and dots; set crossplane.io/external-name"
         )
-    if not _is_namespace(namespace := _namespace(resource)):
+    if not is_dns_label(namespace := _namespace(resource)):
         raise Stop(f"spec.forProvider.namespace: {namespace!r} is not the name of a namespace")
     address_of(resource.parameters["chart"])
     timeout_of(resource.parameters)
@@ -168,8 +167,4 @@ def _checked(resource: Resource) -> str:
 
 
 def _is_name(text: str) -> bool:
-    return len(text) <= _LONGEST_NAME and all(map(_is_namespace, text.split(".")))
-
-
-def _is_namespace(text: str) -> bool:
-    return len(text) < 64 and bool(re.fullmatch(_LABEL, text))
+    return len(text) <= _LONGEST_NAME and is_dns_subdomain(text)

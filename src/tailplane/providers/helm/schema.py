@@ -5,7 +5,7 @@ from tailplane.providers.base import Offer
 from tailplane.providers.cluster.details import details_schema
 from tailplane.providers.cluster.provider import with_columns, with_fields
 from tailplane.providers.configs import TEXT
-from tailplane.schema.managed import managed_crd, managed_schema, record, secret_reference
+from tailplane.schema.managed import managed_schema, record, secret_reference
 from tailplane.schema.structs import column, openapi
 
 _FLAG: Obj = {"type": "boolean"}
@@ -38,17 +38,8 @@ def release_crd(offer: Offer) -> Obj:
         },
         {"failed": _COUNT, "patchesSha": TEXT, "synced": _FLAG},
     )
-    crd = managed_crd(
-        group=offer.group,
-        kind=offer.kind,
-        plural=offer.plural,
-        namespaced=offer.namespaced,
-        category="helm",
-        versions=dict.fromkeys(
-            ["v1beta1"] if offer.namespaced else ["v1beta1", "v1alpha1"], schema
-        ),
-        storage="v1beta1",
-    )
+    versions = ["v1beta1"] if offer.namespaced else ["v1beta1", "v1alpha1"]
+    crd = offer.crd("helm", dict.fromkeys(versions, schema))
     crd["spec"].pop("conversion", None)  # The versions are alike.
     wanted = {"CHART": "chart.name", "VERSION": "chart.version"}
     wanted = wanted if offer.namespaced else {"NAMESPACE": "namespace", **wanted}

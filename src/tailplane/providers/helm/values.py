@@ -8,7 +8,8 @@ from typing import Any
 from tailplane.api import fieldpath
 from tailplane.api.errors import Stop
 from tailplane.api.fieldpath import Path
-from tailplane.api.objects import Obj, clone
+from tailplane.api.merge import overlaid
+from tailplane.api.objects import Obj, clone, scalars_in
 from tailplane.engine.external import Resource
 from tailplane.providers.helm.sources import patch_sources, set_source, values_sources
 
@@ -41,12 +42,13 @@ class Values:
 
 
 def values_of(resource: Resource) -> Values:
+    """A null stays among them: it tells Helm to drop the chart's default."""
     parameters, values = resource.parameters, Values()
     for source in values_sources(parameters):
         document = source.document(resource)
-        values.tree = _merged(values.tree, document)
+        values.tree = overlaid(values.tree, document)
         values.secrets += _leaves(document) if source.is_secret else ()
-    values.tree = clone(_merged(values.tree, parameters.get("values") or {}))
+    values.tree = clone(overlaid(values.tree, parameters.get("values") or {}))
     for index, assignment in enumerate(parameters.get("set") or ()):
         try:
             _assign(values, resource, index, assignment)
@@ -117,18 +119,8 @@ def _spelled(path: Path) -> str:
     return "".join(parts)[1:]
 
 
-def _merged(base: Obj, over: Obj) -> Obj:
-    """Unlike in a merge patch, a null stays: it tells Helm to drop the chart's default."""
-    both = (key for key in over if isinstance(over[key], dict) and isinstance(base.get(key), dict))
-    return {**base, **over, **{key: _merged(base[key], over[key]) for key in both}}
-
-
 def _leaves(value: Any) -> Iterator[bytes]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    elif value is not None and not isinstance(value, bool):
-        yield str(value).encode()
+    return (str(each).encode() for each in scalars_in(value) if not isinstance(each, bool))
 
 
 def _is_inline_patch(patch: Any) -> bool:

@@ -12,7 +12,7 @@ from tailplane.providers.cluster.details import details_schema
 from tailplane.providers.cluster.provider import with_columns, with_fields
 from tailplane.providers.configs import TEXT, choice
 from tailplane.providers.kubernetes.versions import OLD_POLICIES
-from tailplane.schema.managed import managed_crd, managed_schema, record, reference
+from tailplane.schema.managed import managed_schema, record, reference
 from tailplane.schema.structs import column, openapi
 
 _Named = Annotated[str, Meta(min_length=1)]
@@ -73,7 +73,7 @@ def object_crd(offer: Offer) -> Obj:
         {},
     )
     both = {"v1alpha2": current, "v1alpha1": _older(current)} if not offer.namespaced else {}
-    crd = _crd(offer, both or {"v1alpha1": current})
+    crd = offer.crd("kubernetes", both or {"v1alpha1": current})
     if both:
         crd["spec"]["versions"][1]["deprecated"] = True
     manifest = ".spec.forProvider.manifest"
@@ -97,19 +97,7 @@ def collection_crd(offer: Offer) -> Obj:
     with_fields(schema, {}, {"membershipLabel": openapi(dict[str, str])})
     kind = column("KIND", ".spec.observeObjects.kind")
     version = column("APIVERSION", ".spec.observeObjects.apiVersion", wide=True)
-    return with_columns(_crd(offer, {"v1alpha1": schema}), [kind, version, _CONFIG])
-
-
-def _crd(offer: Offer, versions: dict[str, Obj]) -> Obj:
-    return managed_crd(
-        group=offer.group,
-        kind=offer.kind,
-        plural=offer.plural,
-        namespaced=offer.namespaced,
-        category="kubernetes",
-        versions=versions,
-        storage=next(iter(versions)),
-    )
+    return with_columns(offer.crd("kubernetes", {"v1alpha1": schema}), [kind, version, _CONFIG])
 
 
 def _references(group: str) -> Obj:

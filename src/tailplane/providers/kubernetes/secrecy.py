@@ -6,7 +6,7 @@ from typing import Any
 
 from tailplane.api import fieldpath
 from tailplane.api.names import LAST_APPLIED
-from tailplane.api.objects import SECRET, Obj, kind_of
+from tailplane.api.objects import SECRET, Obj, kind_of, scalars_in
 from tailplane.api.redaction import MASK, redactor
 from tailplane.api.secrets import secret_data
 from tailplane.engine.external import Resource
@@ -73,10 +73,7 @@ def _is_secret(value: Any) -> bool:
 
 
 def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str | int | float):
-        yield str(value)
-    for item in _items(value):
-        yield from _texts(item)
+    return map(str, scalars_in(value))
 
 
 def _items(value: Any) -> list[Any]:

@@ -7,9 +7,10 @@ import ssl
 from dataclasses import dataclass, field
 
 from tailplane.api.errors import Stop
-from tailplane.api.objects import Obj, dig, ref_of
+from tailplane.api.objects import Obj, dig
 from tailplane.engine.external import Config
 from tailplane.kube.connection import load_certificate
+from tailplane.providers.configs import wrong
 
 _SECRET = "credentials.connectionSecretRef"
 
@@ -60,10 +61,6 @@ def login_of(config: Config, default_port: int) -> Login:
         authority=data.get("ca.crt", b""),
         config=config,
     )
-
-
-def wrong(config: Config, problem: str) -> Stop:
-    return Stop(f"{ref_of(config.obj)}: {problem}", reason="InvalidProviderConfig")
 
 
 @functools.lru_cache(maxsize=32)

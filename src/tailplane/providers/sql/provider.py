@@ -81,15 +81,7 @@ class Sql(Provider):
         ]
 
     async def crd(self, offer: Offer) -> Obj:
-        return managed.managed_crd(
-            group=offer.group,
-            kind=offer.kind,
-            plural=offer.plural,
-            namespaced=offer.namespaced,
-            category="sql",
-            versions={VERSION: _schema(offer)},
-            storage=VERSION,
-        )
+        return offer.crd("sql", {VERSION: _schema(offer)})
 
     async def describe(self, offer: Offer) -> ManagedKind:
         thing, api_version = _thing(offer), f"{offer.group}/{VERSION}"

@@ -22,18 +22,13 @@ from tailplane.providers.terraform.reading import Reading, ResourceType
 from tailplane.providers.terraform.schemas import SchemaFile
 from tailplane.providers.terraform.sessions import Sessions
 from tailplane.providers.terraform.tags import Tags
-from tailplane.schema.managed import config_crd
+from tailplane.schema.managed import CONFIG_SCOPES, config_crd
 from tailplane.schema.plugin.blocks import Block, Schema
 from tailplane.schema.plugin.catalogue import Catalogue
 from tailplane.schema.plugin.entry import Entry
 from tailplane.schema.plugin.kind import PluginKind
 
 _CONFIG_VERSION = "v1beta1"
-_CONFIG_KINDS = (  # The kind, whether it serves namespaced kinds, and whether it is namespaced.
-    ("ProviderConfig", False, False),
-    ("ProviderConfig", True, True),
-    ("ClusterProviderConfig", True, False),
-)
 
 
 class Kinds(NamedTuple):
@@ -83,7 +78,7 @@ class PluginProvider(Provider):
                 category=self._tabled.root,
                 spec=self._cloud.config_schema(),
             )
-            for kind, serves_namespaced, namespaced in _CONFIG_KINDS
+            for serves_namespaced, kind, namespaced in CONFIG_SCOPES
             if not (serves_namespaced and self._older)
         ]
 

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from tailplane.api.objects import scalars_in
 from tailplane.engine.external import FieldChange
 
 _STATE_ONLY = ("builtin/terraform", *(f"hashicorp/{n}" for n in ("null", "random", "time", "tls")))
@@ -79,6 +80,4 @@ def _field(path: str, change: _Change, redact: Callable[[str], str]) -> FieldCha
 
 def _is_marked(marks: Any) -> bool:
     """Marks have the shape of their value, with `true` at the marked places."""
-    if isinstance(marks, dict | list):
-        return any(map(_is_marked, marks.values() if isinstance(marks, dict) else marks))
-    return marks is True
+    return any(each is True for each in scalars_in(marks))

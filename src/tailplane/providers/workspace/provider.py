@@ -64,15 +64,7 @@ class Workspaces(Provider):
         schema = managed.managed_schema(
             namespaced=offer.namespaced, for_provider=parameters, at_provider=status
         )
-        return managed.managed_crd(
-            group=offer.group,
-            kind=offer.kind,
-            plural=offer.plural,
-            namespaced=offer.namespaced,
-            category=self._tool,
-            versions={VERSION: schema},
-            storage=VERSION,
-        )
+        return offer.crd(self._tool, {VERSION: schema})
 
     async def describe(self, offer: Offer) -> ManagedKind:
         api_version = f"{offer.group}/{VERSION}"

@@ -3,6 +3,7 @@
 from tailplane.api.objects import Obj
 from tailplane.schema import managed
 from tailplane.schema.plugin.fields import AT_PROVIDER, FOR_PROVIDER, INIT_PROVIDER, Field, Fields
+from tailplane.schema.validation.structure import CEL_KEYWORDS
 
 _LEAVES: dict[str, Obj] = {
     "str": {"type": "string"},
@@ -16,10 +17,6 @@ _MERGES: dict[str, Obj] = {
     "set": {"x-kubernetes-list-type": "set"},
     "keyed": {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["index"]},
 }
-_CEL_KEYWORDS = frozenset(
-    """as break const continue else false for function if import in let loop namespace null package
-    return true var void while""".split()  # noqa: SIM905
-)
 
 
 def version_schema(fields: Fields, *, namespaced: bool) -> Obj:
@@ -76,7 +73,7 @@ def _property(field: Field, place: str, namespaced: bool) -> Obj:
 
 
 def _needed_rule(field: Field) -> Obj:
-    name = f"__{field.name}__" if field.name in _CEL_KEYWORDS else field.name
+    name = f"__{field.name}__" if field.name in CEL_KEYWORDS else field.name
     writes = " || ".join(f"'{it}' in self.managementPolicies" for it in ("*", "Create", "Update"))
     rule = f"!({writes}) || has(self.forProvider.{name})"
     if INIT_PROVIDER in field.places:

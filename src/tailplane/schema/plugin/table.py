@@ -6,10 +6,11 @@ A table's first line is a `Header`. Each other line is a `Row` and its `Facts`, 
 
 import functools
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
+from tailplane.api.merge import merged
 from tailplane.api.objects import Obj
 from tailplane.schema.plugin.identity import Identity
 
@@ -53,9 +54,7 @@ class Facts(msgspec.Struct, frozen=True):
         return list(self.namespaced if namespaced else self.cluster)
 
     def notation(self, version: str, namespaced: bool) -> Obj:
-        patch = (self.namespaced if namespaced else self.cluster)[version]
-        notation: Obj = _patched(self.fields, patch)
-        return notation
+        return merged(self.fields, (self.namespaced if namespaced else self.cluster)[version])
 
 
 class Table:
@@ -78,10 +77,3 @@ class Table:
 @functools.cache
 def table_of(plugin: str) -> Table | None:
     return Table(FOLDER / f"{plugin}.tsv") if plugin in PLUGINS else None
-
-
-def _patched(value: Any, patch: Any) -> Any:
-    if not (isinstance(value, dict) and isinstance(patch, dict)):
-        return patch
-    merged = value | {key: _patched(value.get(key), change) for key, change in patch.items()}
-    return {key: item for key, item in merged.items() if item is not None}

@@ -8,21 +8,14 @@ from typing import Any
 from tailplane.api.clock import parse_duration
 from tailplane.api.objects import Obj
 from tailplane.schema.validation.paths import as_resource
-from tailplane.schema.validation.structure import EMBEDDED, field_schema
+from tailplane.schema.validation.structure import CEL_KEYWORDS, EMBEDDED, field_schema
 
-_RESERVED = frozenset(
-    {
-        *("true", "false", "null", "in", "as", "break", "const", "continue", "else", "for"),
-        *("function", "if", "import", "let", "loop", "package", "namespace", "return", "var"),
-        *("void", "while"),
-    }
-)
 _ESCAPES = {"__": "__underscores__", ".": "__dot__", "-": "__dash__", "/": "__slash__"}
 
 
 def cel_names(field: str) -> tuple[str, ...]:
     """What rules may call a field."""
-    if field in _RESERVED:
+    if field in CEL_KEYWORDS:
         return field, f"__{field}__"
     for text, escape in _ESCAPES.items():
         field = field.replace(text, escape)

@@ -8,19 +8,10 @@ from datetime import date
 
 from tailplane.api.clock import parse_duration
 
-DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _HEX = "[0-9a-fA-F]"
 _BYTE = r"\s*(0|[1-9]\d?|1\d\d|2[0-4]\d|25[0-5])\s*"
 _TIME = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?(z|[+-]\d\d:\d\d)"
 _DURATION_UNITS = "ns|nano|us|µs|micro|ms|milli|s|sec|m|min|h|hr|hour|d|day|w|wk|week"
-
-
-def is_dns_label(text: str) -> bool:
-    return len(text) <= 63 and re.fullmatch(DNS_LABEL, text) is not None
-
-
-def is_dns_subdomain(text: str) -> bool:
-    return len(text) <= 253 and all(re.fullmatch(DNS_LABEL, part) for part in text.split("."))
 
 
 def has_format(text: str, name: str) -> bool:

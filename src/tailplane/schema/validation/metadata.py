@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from tailplane.api.dns import is_dns_label, is_dns_subdomain
 from tailplane.api.objects import Obj, annotations, labels
-from tailplane.schema.validation.formats import is_dns_label, is_dns_subdomain
 from tailplane.schema.validation.problems import Problem, invalid, missing
 from tailplane.schema.validation.structure import OPEN
 

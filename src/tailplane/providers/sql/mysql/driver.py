@@ -10,7 +10,8 @@ from pymysql.constants import CR
 
 from tailplane.api.errors import Retry
 from tailplane.api.objects import dig
-from tailplane.providers.sql.login import Login, tls, wrong
+from tailplane.providers.configs import wrong
+from tailplane.providers.sql.login import Login, tls
 from tailplane.providers.sql.thing import Query, Refusal, Steps, Thing
 
 DEFAULT_PORT = 3306

@@ -54,10 +54,8 @@ C = TypeVar("C", bound=Claim)
 
 class Granting(Thing[C]):
     def read(self, query: Query) -> Observation | None:
-        version, deleting = (
-            int(query("SHOW server_version_num")[0][0]),
-            is_deleting(self.resource.obj),
-        )
+        version = int(query("SHOW server_version_num")[0][0])
+        deleting = is_deleting(self.resource.obj)
         former = [
             (claim, held_of(claim.rights(version), query))
             for claim in former_claims(self.resource, self.spec)

@@ -12,19 +12,19 @@ def _cluster(parameters: Obj, config: Obj) -> Obj:
     policy = parameters.get("ipAllocationPolicy") or {}
     if policy.get("useRoutes") or policy.get("useIpAliases") is False:
         config |= {"networking_mode": "ROUTES", "ip_allocation_policy": []}
-    return _unless_off(parameters, "masterAuthorizedNetworksConfig", config)
+    networks = parameters.get("masterAuthorizedNetworksConfig")
+    return config | _if_off(networks, "master_authorized_networks_config")
 
 
 def _node_pool(parameters: Obj, config: Obj) -> Obj:
     if path := _CLUSTER.search(str(parameters.get("cluster"))):
         config |= dict(zip(("project", "location", "cluster"), path.groups(), strict=True))
-    return _unless_off(parameters, "autoscaling", config)
+    return config | _if_off(parameters.get("autoscaling"), "autoscaling")
 
 
-def _unless_off(parameters: Obj, field: str, config: Obj) -> Obj:
+def _if_off(given: Obj | None, block: str) -> Obj:
     """The plugin has no `enabled` in these blocks: their absence turns them off."""
-    block = re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", field)
-    return config | {block: []} if dig(parameters, field, "enabled") is False else config
+    return {block: []} if dig(given, "enabled") is False else {}
 
 
 def _database(parameters: Obj, config: Obj) -> Obj:
