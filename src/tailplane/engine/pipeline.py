@@ -49,6 +49,11 @@ class Run(Struct):
     secrets: list[bytes] = []
     """Every secret value that a step was given, to be kept out of what is reported."""
 
+    def start_over(self) -> None:
+        fresh = Run(secrets=self.secrets)
+        for field in self.__struct_fields__:
+            setattr(self, field, getattr(fresh, field))
+
 
 def read_steps(pipeline: Iterable[Obj]) -> tuple[PipelineStep, ...]:
     """From the `spec.pipeline` of a Composition or an Operation."""

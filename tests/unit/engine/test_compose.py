@@ -2,7 +2,7 @@ import pytest
 
 from tailplane.api.composite import composed_refs
 from tailplane.api.errors import Retry, Stop
-from tailplane.api.function import Requirements, Resource, ResourceSelector, Response, State
+from tailplane.api.function import Requirements, Resource, ResourceSelector, Response, Result, State
 from tailplane.api.objects import Kind
 from tailplane.engine.composite.children import generated_name
 from tailplane.engine.composite.compose import compose
@@ -149,3 +149,34 @@ async def test_children_of_unnamed_templates_keep_their_places_until_they_are_an
 def test_a_v1_xr_may_have_a_field_of_its_own_named_crossplane():
     spec = {"crossplane": {"version": "2.0"}, **listing(stored(APP, "b"))["spec"]["crossplane"]}
     assert composed_refs(stored(APP, "a", spec=spec)) == [CLUSTER_BUCKET.ref("b")]
+
+
+async def test_an_xr_that_lost_its_references_finds_its_children_stage_by_stage():
+    def staged(request):
+        seen, desired = request.observed.resources, {"first": Resource(bucket())}
+        if "first" in seen:
+            desired["second"] = Resource(bucket("other.io"))
+        return Response(State(resources=desired), results=[Result("Normal", f"saw {len(seen)}")])
+
+    def child(name, group="s3.io", uid="1"):
+        metadata = {
+            "name": f"random-{name}",
+            "namespace": "team",
+            "labels": {"crossplane.io/composite": "a"},
+            "annotations": {"crossplane.io/composition-resource-name": name},
+            "ownerReferences": [{"controller": True, "uid": uid}],
+        }
+        return bucket(group) | {"metadata": metadata}
+
+    first, second, dropped = child("first"), child("second", "other.io"), child("dropped")
+    reader = MemoryReader([first, second, dropped, child("of-a-nested-xr", uid="2")])
+    metadata = {"name": "a", "namespace": "team", "uid": "1"}
+    xr = {"apiVersion": "x.io/v1", "kind": "App", "metadata": metadata, "status": {}}
+    program, run = Program(APP, (PipelineStep("only", staged),)), Run()
+
+    decision = await compose(xr, CompositeType(APP), program, run, reader, None, 0)
+
+    assert [each.current for each in decision.children.values()] == [first, second]
+    assert decision.dropped == [dropped]
+    assert len(composed_refs(decision.xr)) == 3
+    assert [result.message for _, result in run.results] == ["saw 3"]

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from tailplane.api import names
 from tailplane.api.errors import Failure, Stop, Wait
-from tailplane.api.function import Resource, Result
+from tailplane.api.function import Resource, Result, State
 from tailplane.api.merge import changes, merged
 from tailplane.api.objects import (
     Kind,
@@ -26,7 +26,7 @@ from tailplane.engine.composite.children import child_of
 from tailplane.engine.composite.definition import CompositeType
 from tailplane.engine.composite.deletion_policy import kept_by, policy_patch
 from tailplane.engine.composite.fitting import in_served_shape, pruned
-from tailplane.engine.composite.observe import is_foreign, observe
+from tailplane.engine.composite.observe import is_foreign, observe, unlisted_children
 from tailplane.engine.composite.program import Program, compile_program
 from tailplane.engine.composite.revisions import select_revision
 from tailplane.engine.pipeline import Run, run_pipeline
@@ -100,16 +100,7 @@ async def compose(
     """
     xr, policy = configured(xr, of, program), kept_by(xr)
     await check_capability(program.steps, "composition", reader)
-    positional = program.template_names or ()
-    observed = await observe(xr, of.fields(xr), reader, legacy=of.legacy, positional=positional)
-    run.secrets += secrets_of(observed)
-    await run_pipeline(program.steps, observed, run, reader, runner, now)
-    run.secrets += secrets_of(run.desired)
-
-    check_conditions(run.desired.composite.resource)
-    if run.desired.resources and not observed.resources:
-        await check_nesting(xr, reader)
-    scopes = await scopes_of(run.desired.resources, reader)
+    xr, observed, scopes = await _run(xr, of, program, run, reader, runner, now)
     children: dict[str, Child] = {}
     for name, desired in run.desired.resources.items():
         seen = observed.resources.get(name)
@@ -142,6 +133,39 @@ async def compose(
         references = listed + [each for each in references if each not in listed]
     xr = merged(xr, {"spec": of.spec_with({"resourceRefs": references})})
     return Decision(xr, children, dropped)
+
+
+async def _run(
+    xr: Obj,
+    of: CompositeType,
+    program: Program,
+    run: Run,
+    reader: Reader,
+    runner: FunctionRunner,
+    now: float,
+) -> tuple[Obj, State, dict[Kind, bool]]:
+    """The XR, what the pipeline observed, and the scopes of the kinds that it returned.
+
+    `kubectl replace` takes an XR's references away. Only the pipeline can tell which kinds to look
+    among, so it runs again with each child that is found.
+    """
+    may_have_lost = "status" in xr and not of.fields(xr).get("resourceRefs")
+    positional = program.template_names or ()
+    while True:
+        fields = of.fields(xr)
+        observed = await observe(xr, fields, reader, legacy=of.legacy, positional=positional)
+        run.secrets += secrets_of(observed)
+        await run_pipeline(program.steps, observed, run, reader, runner, now)
+        run.secrets += secrets_of(run.desired)
+        check_conditions(run.desired.composite.resource)
+        if run.desired.resources and not observed.resources:
+            await check_nesting(xr, reader)
+        scopes = await scopes_of(run.desired.resources, reader)
+        if not (may_have_lost and (found := await unlisted_children(xr, fields, scopes, reader))):
+            return xr, observed, scopes
+        references = [*(fields.get("resourceRefs") or ()), *(reference_to(it, xr) for it in found)]
+        xr = merged(xr, {"spec": of.spec_with({"resourceRefs": references})})
+        run.start_over()
 
 
 def spec_patch(before: Obj, after: Obj) -> Obj:

@@ -1,10 +1,21 @@
 """Reads what an XR consists of now."""
 
+from collections.abc import Iterable
+
 from tailplane.api import names
 from tailplane.api.composite import composed_refs
 from tailplane.api.errors import Failure, Wait
 from tailplane.api.function import Resource, State
-from tailplane.api.objects import Obj, annotations, controller_of, ref_of
+from tailplane.api.objects import (
+    Kind,
+    Obj,
+    Ref,
+    annotations,
+    controller_of,
+    is_controlled_by,
+    labels,
+    ref_of,
+)
 from tailplane.api.secrets import connection_secret, secret_data
 from tailplane.engine.protocols import Reader
 
@@ -36,6 +47,22 @@ async def observe(
         key = name if name not in resources else f"{name} ({ref})"
         resources[key] = Resource(child, await connection_details(child, reader))
     return State(Resource(xr, await connection_details(xr, reader) if legacy else {}), resources)
+
+
+async def unlisted_children(
+    xr: Obj, fields: Obj, kinds: Iterable[Kind], reader: Reader
+) -> list[Ref]:
+    """Those of these kinds that the XR controls, but that `resourceRefs` lacks."""
+    listed = {ref.identity for ref in composed_refs(xr, fields)}
+    family = {names.COMPOSITE: labels(xr)[names.COMPOSITE]}
+    return [
+        ref_of(each)
+        for kind in kinds
+        for each in await reader.select(kind, family, ref_of(xr).namespace or None)
+        if is_controlled_by(each, xr)
+        and names.COMPOSITION_RESOURCE_NAME in annotations(each)
+        and ref_of(each).identity not in listed
+    ]
 
 
 def is_foreign(child: Obj, xr: Obj) -> bool:
