@@ -270,3 +270,25 @@ async def test_another_account_behind_the_secret_stops_the_resource(plane, cloud
     await plane.put_secret("credentials", {"account": b"account-one"})
     await plane.gone(store)
     assert not cloud.things
+
+
+@pytest.mark.parametrize("kind", ["Network", "Store"])
+async def test_an_edited_external_name_leaves_no_resource_behind_unless_asked(plane, cloud, kind):
+    obj = await plane.add_ready(kind, "main")
+    (former,) = cloud.things
+    plane.skew = 3600  # Past the grace after a create.
+    await plane.annotate(obj, names.EXTERNAL_NAME, "mistyped")
+    await plane.fails(obj, f"{former} would be left behind")
+    await plane.user.delete(obj)
+    await plane.fails(obj, f"{former} would be left behind")
+    assert list(cloud.things) == [former]
+
+    await plane.annotate(obj, names.EXTERNAL_NAME, former)
+    await plane.gone(obj)
+    assert not cloud.things
+
+    obj = await plane.add_ready(kind, "other")
+    plane.skew = 7200
+    notes = {names.EXTERNAL_NAME: "renamed", names.RECONCILE_REQUESTED_AT: "now"}
+    await plane.edit(obj, {"metadata": {"annotations": notes}})
+    await eventually(lambda: len(cloud.things) == 2)

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import replace
 
 from tailplane.api import fieldpath, names
-from tailplane.api.errors import Retry, Wait
+from tailplane.api.errors import Failure, Retry, Wait
 from tailplane.api.fieldpath import Path
 from tailplane.api.objects import Obj, Ref, annotations, canonical, dig, is_deleting, ref_of
 from tailplane.api.secrets import connection_secret
@@ -23,6 +24,7 @@ from tailplane.engine.external import (
 )
 from tailplane.engine.managed import needs, ownership, parameters, secrets
 from tailplane.engine.managed.configs import config_ref, is_trusted, load_config
+from tailplane.engine.managed.policy import open_request, policy_of
 from tailplane.engine.managed.record import PRIVATE, create_is_open, external_name, record_of
 from tailplane.engine.managed.resolve import Resolution, resolve
 from tailplane.engine.protocols import Reader
@@ -133,17 +135,45 @@ async def look(
 ) -> Observation | None:
     """Observe, first settling a create that got no answer. That is never taken for a failure."""
     ownership.check_location(resource.obj, external.location)
+    if not create_is_open(resource.obj):
+        if kind.naming is Naming.CLOUD:
+            ownership.check_external_name(resource.obj)
+            if not resource.external_name:
+                return None
+        if (seen := await external.observe(resource)) is None:
+            await _check_former(external, kind, resource, control_plane)
+        return seen
     if kind.naming is not Naming.CLOUD:
         return await external.observe(resource)
-    if not create_is_open(resource.obj):
-        ownership.check_external_name(resource.obj)
-        return await external.observe(resource) if resource.external_name else None
     token = ownership.create_token(resource.obj, control_plane)
     found = await external.find(resource, token) if kind.taggable else None
     seen = await external.observe(reborn(resource, found)) if found else None
     if seen is None:
         raise UnknownCreate
     return replace(seen, external_name=seen.external_name or found or "")
+
+
+async def _check_former(
+    external: External, kind: ManagedKind, resource: Resource, control_plane: str
+) -> None:
+    """After an edit of its external name the resource seems gone, and would be forgotten."""
+    obj, former_id = resource.obj, str(resource.observed.get("id") or "")
+    former = former_id if kind.naming is Naming.CLOUD else former_id.rpartition("/")[2]
+    is_renamed = former and resource.external_name not in ("", former, former_id)
+    if not is_renamed or not policy_of(obj).delete or open_request(obj):
+        return
+    seen = None
+    with suppress(Failure):  # Not every id is an external name.
+        seen = await external.observe(reborn(resource, former))
+    if seen is None or seen.at_provider.get("id") != former_id:
+        return
+    if not ownership.other_owner(obj, control_plane, seen.tags):
+        raise Wait(
+            f"{names.EXTERNAL_NAME} is now {resource.external_name}, which does not exist, and "
+            f"{former} would be left behind: set it back or, to go on all the same, set the "
+            f"annotation {names.RECONCILE_REQUESTED_AT} to a new value",
+            reason="ExternalNameChanged",
+        )
 
 
 def reborn(resource: Resource, name: str) -> Resource:
