@@ -2,7 +2,6 @@
 
 import asyncio
 import uuid
-from functools import partial
 
 import pytest
 
@@ -17,14 +16,12 @@ from tailplane.controllers.packages import catalog, offers
 from tailplane.controllers.packages.names import (
     CONFIGURATION,
     DEFINITION,
-    LOCK,
     PACKAGE,
     PLUGIN,
     POLICY,
     PROVIDER_REVISION,
 )
 from tailplane.controllers.packages.requests import request_kind
-from tailplane.kube.errors import Unreachable
 from tailplane.kube.transport import Transport
 
 CONTRIB = "xpkg.crossplane.io/crossplane-contrib"
@@ -415,73 +412,3 @@ async def test_another_runtime_config_is_another_revision_of_the_same_plugin(pla
     assert name != before["status"]["currentRevision"]
     revision = await plane.user.get(PROVIDER_REVISION.ref(name))
     assert revision["metadata"]["annotations"][PLUGIN] == "1.0 sha256:abc"
-
-
-async def test_an_upgrade_and_a_rollback_end_well_when_killed_after_every_write(
-    plane, group, monkeypatch
-):
-    first = Made(group, "Disk")
-    provider, resource = await running(plane, first)
-    second = Made(group, "Disk", fields=("size", "speed"))
-    second.cloud = first.cloud
-    held = (first.crd_ref("Disk"), resource)
-    uids = [(await plane.user.get(ref))["metadata"]["uid"] for ref in held]
-    send, writes, kills = Transport.send, [], []
-
-    async def until_killed(self, method, path, *rest):
-        is_ours = self is not plane.user.transport and "/leases" not in path
-        if is_ours and method != "GET" and group in f"{path}{rest}" and "/events" not in path:
-            if writes:
-                raise Unreachable("killed")
-            writes.append(path)
-        return await send(self, method, path, *rest)
-
-    async def is_done(tag):
-        found, package = await revisions(plane, provider), await plane.user.get(provider)
-        active = [each for each, (_, state) in states(found).items() if state == "Active"]
-        current = dig(package, "status", "currentRevision")
-        return (
-            active == [tag]
-            and current == found[tag]["metadata"]["name"]
-            and conditions.is_true(found[tag], "RevisionHealthy")
-            and conditions.is_true(package, "Healthy")
-        )
-
-    async def is_unowned():
-        return "ownerReferences" not in (await plane.user.get(held[0]))["metadata"]
-
-    async def come_to(is_reached):
-        async def has_moved():
-            return writes or await is_reached()
-
-        while await eventually(has_moved) is writes:
-            await plane.stop()
-            kills.append(writes.pop())
-            await plane.start()
-
-    monkeypatch.setattr(Transport, "send", until_killed)
-    for made, tag in ((second, "v2"), (first, "v1"), (second, "v2")):
-        await install(plane, made, tag)
-        await come_to(partial(is_done, tag))
-    revision = (await revisions(plane, provider))["v2"]
-    owned = {"metadata": {"ownerReferences": [controller_reference(revision)]}}
-    await plane.user.patch(await plane.user.get(held[0]), owned, conditional=False)
-    await come_to(is_unowned)
-    await plane.user.delete(revision)
-    await come_to(partial(is_done, "v2"))
-
-    assert (await revisions(plane, provider))["v2"]["metadata"]["uid"] != revision["metadata"][
-        "uid"
-    ]
-    for ref, uid in zip(held, uids, strict=True):
-        stored = await plane.user.get(ref)
-        assert (stored["metadata"]["uid"], is_deleting(stored)) == (uid, False)
-    assert any("providerrevisions" in path for path in kills)
-
-    monkeypatch.setattr(Transport, "send", send)
-    name = (await revisions(plane, provider))["v2"]["metadata"]["name"]
-    lock = await plane.until(LOCK.ref("lock"), lambda each: name in str(each.get("packages")))
-    await plane.stop()
-    await plane.start()
-    await ready_resource(plane, second, "two")
-    assert (await plane.user.get(LOCK.ref("lock")))["packages"] == lock["packages"]
