@@ -67,6 +67,13 @@ async def test_a_slow_function_is_given_up_on(functions, address):
         await run_step(functions, at(address, timeout="200ms"), {"sleep": 30}, client_secret())
 
 
+async def test_an_answer_past_the_limit_is_refused(functions, address):
+    limit, secret = 16 << 20, client_secret()
+    assert (await run_step(functions, at(address), {"padding": limit - 1000}, secret)).context
+    with pytest.raises(Retry, match=f"larger than max .* vs. {limit}"):
+        await run_step(functions, at(address), {"padding": limit}, secret)
+
+
 async def test_an_error_reaches_the_user_without_the_credentials(functions, address):
     credentials = {"db": {"key": b"hunter2-hunter2"}}
     with pytest.raises(Retry, match=r"cannot log in with \(redacted\)"):

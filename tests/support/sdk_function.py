@@ -16,6 +16,13 @@ class Function:
         if asked.get("raise"):
             raise ValueError(f"cannot log in with {request.get_credentials(req, 'db').data['key']}")
         rsp = response.to(req)
+        if asked.get("tell"):
+            login = request.get_credentials(req, "db").data
+            response.warning(rsp, f"warned of {login}")
+            response.fatal(rsp, f"refused {login['password']}\n{login['key']}")
+            return rsp
+        if size := asked.get("padding"):
+            rsp.context["padding"] = "x" * int(size)
         spec = req.observed.composite.resource["spec"]
         bucket = {"kind": "Bucket", "spec": {"region": spec["region"], "size": spec["size"] * 2}}
         resource.update(rsp.desired.resources["bucket"], bucket)

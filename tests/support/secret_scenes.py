@@ -6,6 +6,8 @@ What fails goes on failing, so that its status can be read. A scene returns edit
 import base64
 import html
 import json
+import tempfile
+from pathlib import Path
 
 from support import registry
 from support.charts import Repository
@@ -20,12 +22,14 @@ from support.clusters import (
     texts,
     wrapped,
 )
-from support.composing import child, obj, template_step
+from support.composing import Platform, child, obj, template_step
 from support.databases import PASSWORD, postgresql
 from support.emulator import aws_client, aws_emulator
 from support.planning import as_manifest
 from support.plugins import Mock, aws_config, store_config
 from support.proxy import Proxy, fail
+from support.remote_function import client_secret, serving_tls
+from support.steps import function, kcl
 from tailplane.api import names
 from tailplane.api.merge import merged
 from tailplane.engine.freeze import REPORT_ONLY
@@ -203,6 +207,45 @@ def functions(stage):
     return [stage.edited(claims["fine"], mode="copy"), stage.edited(claims["label"], mode="raise")]
 
 
+PROGRAM = """
+    import base64
+    _data = option("params").requiredResources.found[0].Resource.data
+    print(_data)
+    assert False, "refused {} or {}".format(base64.decode(_data.password), _data)
+"""
+
+
+def other_runtimes(stage):
+    """KCL, and a function that is called over gRPC."""
+    plane, planted, platform = stage.plane, stage.planted, Platform(stage.plane)
+    for name in ("for-kcl", "for-grpc"):
+        stage.put(name, password=planted.password(name), key=planted.key(f"key {name}"))
+    address = stage.start(serving_tls(Path(stage.start(tempfile.TemporaryDirectory()))))
+    notes = {"tailplane.io/endpoint": address, "tailplane.io/tls-secret": f"{HOME}/remote"}
+    plane.apply(client_secret("remote"), function("remote", annotations=notes))
+    plane.apply(function("function-kcl"))
+
+    def step(name, given, **more):
+        typed = {"apiVersion": "example.org/v1", "kind": "Input", **given}
+        return {"step": "only", "functionRef": {"name": name}, "input": typed, **more}
+
+    found = {"requirementName": "found", "apiVersion": "v1", "kind": "Secret", "name": "for-kcl"}
+    required = {"requiredResources": [found | {"namespace": HOME}]}
+    source = {"name": "for-grpc", "namespace": HOME}
+    login = [{"name": "db", "source": "Secret", "secretRef": source}]
+    steps = {
+        "kcl": step("function-kcl", kcl(PROGRAM), requirements=required),
+        "told": step("remote", {"tell": True}, credentials=login),
+        "raised": step("remote", {"raise": True}, credentials=login),
+    }
+    platform.define(scope="Cluster")
+    for name, only in steps.items():
+        chosen = {"name": platform.compose(only, name=name)["metadata"]["name"]}
+        stage.subjects.append(xr := platform.create(name, crossplane={"compositionRef": chosen}))
+        plane.condition(xr, "Synced", "False", "(redacted)")
+    return []
+
+
 def clusters(stage):
     plane, planted = stage.plane, stage.planted
     stage.put("target", kubeconfig=(kubeconfig := plane.kubeconfig.read_text()))
@@ -346,4 +389,4 @@ def packages(stage):
     return []
 
 
-SCENES = (cloud, functions, clusters, sql, workspaces, packages)
+SCENES = (cloud, functions, other_runtimes, clusters, sql, workspaces, packages)
