@@ -9,7 +9,7 @@ from tailplane.api.clock import timestamp
 from tailplane.api.conditions import Condition, conditions_of, status_with
 from tailplane.api.errors import Failure, Wait
 from tailplane.api.merge import merged
-from tailplane.api.objects import Kind, Obj, Ref, annotations, finalizers, is_deleting, ref_of
+from tailplane.api.objects import Kind, Obj, Ref, finalizers, finalizers_with, is_deleting, ref_of
 from tailplane.api.secrets import connection_secret
 from tailplane.api.types.removed import migration_steps
 from tailplane.controllers.composite.children import ChildWriter, Outcome
@@ -54,7 +54,7 @@ class Composites:
         self._functions = functions
         self._activate = activate
         self._children = ChildWriter(runtime)
-        self._pacer = Pacer(runtime.now)
+        self._pacer = Pacer(runtime.now, lambda: runtime.client.transport.latency)
         self._results = ResultEvents(runtime)
         self.loop = Loop(
             runtime,
@@ -85,7 +85,7 @@ class Composites:
 
     async def _reconcile(self, xr: Obj, reader: WakingReader) -> float | None:
         responsive = self._pacer.condition(ref_of(xr))
-        if annotations(xr).get(names.PAUSED) == "true":
+        if conditions.has_pause_annotation(xr):
             await self._write(
                 xr, status_with(xr, [responsive, conditions.RECONCILE_PAUSED], self._runtime.now())
             )
@@ -102,7 +102,8 @@ class Composites:
         self, xr: Obj, run: Run, responsive: Condition, reader: WakingReader
     ) -> None:
         runtime, of = self._runtime, self.type
-        wanted = merged(xr, {"metadata": {"finalizers": _with_finalizer(xr)}})
+        held = finalizers_with(xr, names.COMPOSITE_FINALIZER)
+        wanted = merged(xr, {"metadata": {"finalizers": held}})
         try:
             wanted, program = await choose_program(wanted, of, reader, runtime.stages)
             wanted = configured(wanted, of, program)
@@ -227,10 +228,6 @@ class Composites:
                 new = {**new, "lastHandledReconcileAt": token}
         stored = await self._runtime.client.update_status(xr, new, status.MANAGER)
         return bool(stored["metadata"]["resourceVersion"] != xr["metadata"]["resourceVersion"])
-
-
-def _with_finalizer(xr: Obj) -> list[str]:
-    return list(dict.fromkeys([*finalizers(xr), names.COMPOSITE_FINALIZER]))
 
 
 def _observable(entry: Entry, of: CompositeType) -> Obj:

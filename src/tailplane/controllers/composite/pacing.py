@@ -19,13 +19,18 @@ SLOW_PACE = 5.0
 COOL_DOWN = 30.0
 PER_CHILD = 0.0005
 """Each child wakes its XR and each pass looks at every child, so a wide XR gathers for longer."""
+LONGEST_GATHERING = 0.25
+"""The slower the API server, the further apart come changes that belong together."""
 UNTIL_REVISED = 0.25
 """An edited Composition gets a revision, which wakes its XRs sooner and has more to tell."""
 
 
 class Pacer:
-    def __init__(self, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, clock: Callable[[], float], latency: Callable[[], float] = lambda: 0
+    ) -> None:
         self._now = clock
+        self._latency = latency
         self._window = 0
         self._current: Counter[int] = Counter()
         self._previous: Counter[int] = Counter()
@@ -49,7 +54,10 @@ class Pacer:
         ):
             self._noisy[woken] = known[0] if known else cause, now + COOL_DOWN
             return SLOW_PACE
-        return UNTIL_REVISED if cause.type == COMPOSITION else self._gathering.get(woken, COALESCE)
+        if cause.type == COMPOSITION:
+            return UNTIL_REVISED
+        under_load = min(self._latency() / 2, LONGEST_GATHERING)
+        return max(self._gathering.get(woken, COALESCE), under_load)
 
     def condition(self, ref: Ref) -> Condition:
         cause, until = self._noisy.get(ref, (None, 0))
