@@ -251,3 +251,19 @@ def test_a_claim_cannot_take_an_xr_that_is_taken_as_part_of_another(plane, platf
     plane.delete(thief)
     plane.gone(thief)
     assert plane.get(nested) == nested
+
+
+def test_a_claim_that_loses_or_changes_its_reference_makes_no_second_xr(plane, platform, claim):
+    kind = Kind(platform.api_version, "XApp")
+    made = plane.ready(claim(size="s", resourceRef=kind.ref("named-elsewhere").as_reference()))
+
+    plane.patch(made, {"spec": {"resourceRef": {"name": "mistyped"}}})
+    plane.condition(made, "Synced", "False", "the claim is bound to XApp named-elsewhere")
+    plane.patch(made, {"spec": {"resourceRef": None}})
+    assert xr_of(plane, made)["metadata"]["name"] == "named-elsewhere"
+    assert len(plane.select(kind)) == 1
+
+
+def test_an_xrd_that_no_longer_serves_its_claims_says_so(plane, platform, claim):
+    xrd = platform.define("XApp", "LegacyCluster")
+    plane.condition(xrd, "Offered", "False", "spec.claimNames was removed")

@@ -76,11 +76,21 @@ class Claims:
             xr = await reader.get(ref)
             if xr is None and chosen:
                 xr = await reader.confirm(ref)
+            if xr is None and "status" in claim and (former := await self._bound_to(claim, reader)):
+                if chosen:
+                    raise Stop(f"{ref} does not exist, and the claim is bound to {ref_of(former)}")
+                return ref_of(former).name, former
             if not (xr and (taken := binding.bound_elsewhere(xr, claim))):
                 return ref.name, xr
             if chosen:
                 raise Stop(f"refusing to operate on {ref}, which is {taken}")
             attempt += 1
+
+    async def _bound_to(self, claim: Obj, reader: WakingReader) -> Obj | None:
+        """The XR that names the claim, whose own reference `kubectl replace` may have taken."""
+        labelled = await reader.select(self.type.kind, binding.labels_for(claim))
+        bound = (xr for xr in labelled if dig(xr, "spec", "claimRef") and not is_deleting(xr))
+        return next((xr for xr in bound if not binding.bound_elsewhere(xr, claim)), None)
 
     async def _bind(self, claim: Obj, name: str, xr: Obj | None) -> Obj:
         """Before the XR exists, so that a claim which goes at any moment takes its XR along."""

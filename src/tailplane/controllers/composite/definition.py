@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from msgspec.structs import replace
 
 from tailplane.api import names
-from tailplane.api.conditions import Condition
+from tailplane.api.conditions import Condition, find
 from tailplane.api.errors import Failure, Stop, Wait
 from tailplane.api.objects import (
     Obj,
@@ -33,6 +33,9 @@ from tailplane.schema.openapi import stored_kind
 
 DEFINED = "defined.apiextensions.crossplane.io"
 OFFERED = "offered.apiextensions.crossplane.io"
+_NO_LONGER_OFFERED = Condition(
+    "Offered", "False", "ReconcileError", "spec.claimNames was removed, so claims are not served"
+)
 
 
 class Definitions:
@@ -152,6 +155,8 @@ class Definitions:
             Condition(condition, status, f"{verb}{subject}" if verb else "ReconcileError", message)
             for condition, subject in subjects.items()
         ]
+        if not of.claim and find(xrd, "Offered"):
+            updates.append(_NO_LONGER_OFFERED)
         fields = {"controllers": types} if status == "True" else {}
         await self._runtime.report(xrd, updates, **fields)
 

@@ -52,6 +52,11 @@ def claim_reference(claim: Obj) -> Obj:
     return ref_of(claim).as_reference()
 
 
+def labels_for(claim: Obj) -> dict[str, str]:
+    ref = ref_of(claim)
+    return {names.CLAIM_NAME: ref.name, names.CLAIM_NAMESPACE: ref.namespace}
+
+
 def bound_elsewhere(xr: Obj, claim: Obj) -> str | None:
     """Whose the XR is, if this claim may not have it."""
     bound, mine = dig(xr, "spec", "claimRef"), claim_reference(claim)
@@ -65,19 +70,18 @@ def bound_elsewhere(xr: Obj, claim: Obj) -> str | None:
 
 def composite_for(claim: Obj, xr: Obj | None, of: CompositeType) -> Obj:
     """The part of the XR that the claim decides."""
-    ref, wanted = ref_of(claim), claim.get("spec") or {}
+    wanted = claim.get("spec") or {}
     spec = {key: value for key, value in wanted.items() if key not in _STAY_ON_CLAIM}
     if of.enforced_composition:
         spec.pop("compositionRef", None)
     policy = wanted.get("compositionUpdatePolicy") or dig(xr, "spec", "compositionUpdatePolicy")
     if policy == "Manual" and "compositionRevisionRef" in wanted:
         spec["compositionRevisionRef"] = wanted["compositionRevisionRef"]
-    whose = {names.CLAIM_NAME: ref.name, names.CLAIM_NAMESPACE: ref.namespace}
     return {
         **of.kind.as_fields(),
         "metadata": {
             "name": composite_name(claim),
-            "labels": _passed_on(labels(claim)) | whose,
+            "labels": _passed_on(labels(claim)) | labels_for(claim),
             "annotations": _passed_on(annotations(claim)) | _external_name(xr),
         },
         "spec": spec | {"claimRef": claim_reference(claim)},
