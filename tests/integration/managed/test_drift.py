@@ -1,15 +1,20 @@
 """Drift records, conflicts, report-only mode and freezes, on the managed loop alone."""
 
+import asyncio
+
 import pytest
+from msgspec.structs import replace
 from prometheus_client import REGISTRY
 
+import support.cloud
 from support.cloud import NAMESPACED
 from support.managed import eventually
 from tailplane.api import conditions, names
 from tailplane.api.names import NAMESPACE
 from tailplane.api.objects import Kind, annotations
+from tailplane.controllers.managed import passes
 from tailplane.engine.freeze import EVERYWHERE, FREEZE, REPORT_ONLY, SYSTEM
-from tailplane.engine.managed.drift import DRIFT, WINDOW
+from tailplane.engine.managed.drift import DRIFT, REPAIRS, WINDOW
 from tailplane.workflows.drift import differences
 
 HOURLY = {names.POLL_INTERVAL: "1h"}
@@ -173,3 +178,23 @@ async def test_a_deletion_that_follows_a_freeze_drops_the_update_that_it_held(pl
 
     await plane.gone(obj)
     assert cloud.things["main"].values["size"] == 1
+
+
+async def test_a_watched_resource_in_conflict_is_not_repaired_without_pause(
+    plane, cloud, monkeypatch
+):
+    async def changed_back():
+        cloud.things["data"].values["size"] = 2
+        return True
+
+    def watching(*args):
+        return replace(seen(*args), changed=changed_back)
+
+    seen = support.cloud._Session._seen
+    monkeypatch.setattr(support.cloud._Session, "_seen", watching)
+    monkeypatch.setattr(passes, "TRUCE", 3600)
+    store = await plane.add("Store", "data", {"size": 1}, notes={names.POLL_INTERVAL: "1h"})
+
+    await plane.condition(store, "Conflict", "True")
+    await asyncio.sleep(0.5)
+    assert cloud.count("update") == REPAIRS

@@ -5,6 +5,7 @@ import logging
 import random
 from collections.abc import Awaitable, Callable
 
+from tailplane.api.conditions import is_true
 from tailplane.api.errors import Failure
 from tailplane.api.objects import Obj, Ref
 from tailplane.api.types.removed import migration_steps
@@ -14,6 +15,7 @@ from tailplane.controllers.managed.memory import Memory
 from tailplane.controllers.managed.schedule import can_rest, is_backlogged, signature_of
 from tailplane.controllers.managed.visit import Visit
 from tailplane.controllers.runtime import Runtime
+from tailplane.engine.managed.drift import CONFLICT
 from tailplane.engine.managed.failures import backoff
 from tailplane.kube.errors import Conflict
 from tailplane.kube.queue import LONGEST_BACKOFF
@@ -21,6 +23,9 @@ from tailplane.providers.base import Provider
 from tailplane.telemetry import traces
 
 log = logging.getLogger(__name__)
+
+TRUCE = 10.0
+"""Before a watched resource that is in conflict is looked at again. Repairs would never pause."""
 
 
 class Passes:
@@ -106,11 +111,15 @@ class Passes:
         memory.due = self._runtime.now() + delay
         loop.queue.add_after(ref, wait, background=bool(memory.signature))
         if visit.seen and visit.seen.changed:
-            self._watches[ref] = self._runtime.spawn(self._watch(ref, memory, visit.seen.changed))
+            pause = TRUCE if is_true(visit.obj, CONFLICT) else 0
+            self._watches[ref] = self._runtime.spawn(
+                self._watch(ref, memory, pause, visit.seen.changed)
+            )
 
     async def _watch(
-        self, ref: Ref, memory: Memory, changed: Callable[[], Awaitable[bool]]
+        self, ref: Ref, memory: Memory, pause: float, changed: Callable[[], Awaitable[bool]]
     ) -> None:
+        await asyncio.sleep(pause)
         if await changed():
             memory.due = self._runtime.now()
             self._loop.queue.add(ref)
