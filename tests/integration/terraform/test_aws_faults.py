@@ -23,8 +23,22 @@ from tailplane.api import conditions, names
 from tailplane.api.merge import merged
 from tailplane.api.objects import annotations, dig, is_deleting, ref_of
 
-SERVICES = {"Key": "kms", "Queue": "sqs", "Role": "iam", "Policy": "iam", "Parameter": "ssm"}
-CRDS = ["keys.kms", "queues.sqs", "roles.iam", "policies.iam", "parameters.ssm"]
+SERVICES = {
+    "Key": "kms",
+    "Queue": "sqs",
+    "Role": "iam",
+    "Policy": "iam",
+    "Parameter": "ssm",
+    "Connection": "cloudwatchevents",
+}
+CRDS = [
+    "keys.kms",
+    "queues.sqs",
+    "roles.iam",
+    "policies.iam",
+    "parameters.ssm",
+    "connections.cloudwatchevents",
+]
 BUCKET = "s3.aws.upbound.io/v1beta2"
 SLOW = 240
 TRUST = {
@@ -49,7 +63,7 @@ def world():
     with (
         aws_emulator() as endpoint,
         Proxy(endpoint) as proxy,
-        plane_for(proxy.url, "kms", "sqs", "iam", "s3", "ssm") as plane,
+        plane_for(proxy.url, "s3", *sorted(set(SERVICES.values()))) as plane,
     ):
         policies = ["Observe", "Create", "Update", "Delete"]
         yield SimpleNamespace(
@@ -101,16 +115,26 @@ def returning_policy(**added):
     return alter(lambda body: re.sub(rb"(?<=<AssumeRolePolicyDocument>)([^<]*)", rewritten, body))
 
 
-def test_a_value_from_init_provider_outlives_its_secret(world, plane):
+def test_values_from_init_provider_outlive_their_secret_also_in_a_block(world, plane, proxy):
     secret = plane.apply(obj("v1", "Secret", "first", "default", stringData={"word": "the-first"}))
-    initial = {"initProvider": {"valueSecretRef": {"name": "first", "key": "word"}}}
-    parameter = settled(plane, plane.apply(manifest("Parameter", "word", initial, type="String")))
+    value = {"valueSecretRef": {"name": "first", "key": "word"}}
+    block = {"authParameters": {"apiKey": {"key": "name", **value}}}
+    both = [
+        manifest("Parameter", "word", {"initProvider": value}, type="String"),
+        manifest("Connection", "word", {"initProvider": block}, authorizationType="API_KEY"),
+    ]
+    plane.apply(*both)
+    for each in both:
+        settled(plane, each)
     remove(plane, secret)
 
-    settled(plane, plane.patch(parameter, {"spec": {"forProvider": {"description": "edited"}}}))
-    stored = world.aws("ssm").get_parameter(Name="word")["Parameter"]
-    assert stored["Value"] == "the-first"
-    remove(plane, parameter)
+    for each in both:
+        settled(plane, plane.patch(each, {"spec": {"forProvider": {"description": "edited"}}}))
+    assert world.aws("ssm").get_parameter(Name="word")["Parameter"]["Value"] == "the-first"
+    updates = [call.body for call in proxy.calls if call.name == "UpdateConnection"]
+    assert {b"the-first" in body for body in updates} == {True}
+    for each in both:
+        remove(plane, each)
 
 
 def test_a_policy_that_comes_back_with_a_version_or_an_unknown_field_is_no_difference(plane, proxy):

@@ -186,10 +186,12 @@ class PluginResource(External):
             config.setdefault(name, state[name])
         config |= {name: with_stored_version(it, state.get(name)) for name, it in config.items()}
         for field in resource.ignored:
-            shown = fieldpath.find(resource.observed, fieldpath.parse(field)) is not None
-            path = self._kind.attribute_path(field)
             # The attribute itself is unset if its Secret has gone since the create.
-            if not shown and path and fieldpath.find(config, path[:-1]) is not None:
+            path = self._kind.attribute_path(field)
+            if not path or fieldpath.find(config, path[:-1]) is None:
+                continue
+            shown = fieldpath.find(resource.observed, fieldpath.parse(field)) is not None
+            if not shown or fieldpath.find(self._kind.hidden(state), path):
                 fieldpath.put(config, path, fieldpath.find(state, path))
 
     async def _plan_update(self, state: Instance, config: Values) -> Plan:
