@@ -9,7 +9,7 @@ from support.composing import obj
 from support.registry import Front
 from support.waiting import until
 from support.xpkg import SYSTEM
-from tailplane.api.objects import SECRET, is_deleting, ref_of
+from tailplane.api.objects import SECRET, clone, controller_reference, is_deleting, ref_of
 from tailplane.api.secrets import secret_data
 from tailplane.controllers.packages.names import DEFINITION
 from tailplane.packages.workload import ACCOUNT, DEPLOYMENT, SERVICE
@@ -88,6 +88,20 @@ def test_a_function_gets_a_deployment_a_service_and_certificates(plane, shelf):
     made = [deployment, service, shelf.crd("Input"), ACCOUNT.ref(ref_of(deployment).name, SYSTEM)]
     for each in (function, *made, SECRET.ref(status["tlsServerSecretName"], SYSTEM)):
         plane.gone(each)
+
+
+@pytest.mark.parametrize("has_been_ours", [False, True])
+def test_a_deployment_that_crossplane_has_shaped_is_replaced(plane, shelf, has_been_ours):
+    shelf.publish("tool", "v1", kind="Function")
+    ours = start(plane, shelf, "tool", "v1")
+    template = clone(ours["spec"]["template"])
+    from_label = {"fieldRef": {"fieldPath": "metadata.labels['pkg.crossplane.io/function']"}}
+    template["spec"]["containers"][0]["env"] = [{"name": "FUNCTION_NAME", "valueFrom": from_label}]
+    owned = {"ownerReferences": [controller_reference(shelf.revisions("tool")[0])]}
+    metadata = owned if has_been_ours else {"labels": None, "annotations": None}
+    plane.patch(ours, {"metadata": metadata, "spec": {"template": template}}, "crossplane")
+    new = plane.wait(ours, lambda found: found["metadata"]["uid"] != ours["metadata"]["uid"])
+    assert new["spec"] == ours["spec"]
 
 
 def test_a_provider_gets_its_kinds_its_webhooks_and_only_its_familys_rights(plane, shelf):

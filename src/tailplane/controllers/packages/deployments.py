@@ -3,8 +3,9 @@
 from tailplane.api.conditions import Condition, find, is_true
 from tailplane.api.errors import Wait
 from tailplane.api.names import SYSTEM_NAMESPACE
-from tailplane.api.objects import Obj, Ref, dig, is_deleting, ref_of
+from tailplane.api.objects import Obj, Ref, controller_of, dig, is_deleting, labels, ref_of
 from tailplane.controllers.packages.holdings import Holdings, tied
+from tailplane.controllers.packages.names import PULLED
 from tailplane.controllers.packages.package import HEALTHY, INSTALLING, installing, unhealthy
 from tailplane.controllers.packages.programs import Files, Job, State
 from tailplane.controllers.runtime import Runtime
@@ -68,7 +69,7 @@ class Deployments:
             each
             for each in await reader.select(DEPLOYMENT, {}, SYSTEM_NAMESPACE)
             if _selector(each).get(parent_label(package.kind)) == package.name
-            and (is_deleting(each) or not wanted or _identity(each) != _identity(wanted))
+            and (is_deleting(each) or not wanted or not _can_become(each, wanted))
         ]
         for each in others:
             if not is_deleting(each):
@@ -80,8 +81,12 @@ def _selector(deployment: Obj) -> Obj:
     return dig(deployment, "spec", "selector", "matchLabels") or {}
 
 
-def _identity(deployment: Obj) -> tuple[str, Obj]:
-    return deployment["metadata"]["name"], _selector(deployment)
+def _can_become(deployment: Obj, wanted: Obj) -> bool:
+    """An apply would be merged with what Crossplane has set, and the two contradict each other."""
+    owner = dig(controller_of(deployment), "apiVersion") or ""
+    if PULLED not in labels(deployment) or owner.startswith("pkg.crossplane.io/"):
+        return False
+    return ref_of(deployment) == ref_of(wanted) and _selector(deployment) == _selector(wanted)
 
 
 def _health(deployment: Obj) -> Condition:
