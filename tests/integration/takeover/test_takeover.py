@@ -12,7 +12,9 @@ from support.estate import PACKAGE, creates_and_deletes
 from support.plane import OFFLINE, TAILPLANE, Daemon, Plane
 from support.plugins import aws_config, offline_settings
 from support.proxy import Proxy
+from support.registry import oci_registry
 from support.waiting import until
+from support.xpkg import Shelf
 from tailplane.api import names
 from tailplane.api.conditions import is_true
 from tailplane.api.merge import merged
@@ -140,6 +142,7 @@ def test_a_cluster_is_compared_taken_over_and_handed_back(command, tmp_path):
     with (
         aws_emulator() as endpoint,
         Proxy(endpoint) as proxy,
+        oci_registry() as registry,
         cluster_servers() as cluster,
         Plane(cluster, Daemon(cluster.kubeconfig)) as plane,
     ):
@@ -180,6 +183,7 @@ def test_a_cluster_is_compared_taken_over_and_handed_back(command, tmp_path):
             assert {ref: plane.get(ref)["metadata"]["uid"] for ref in uids} == uids
             assert len(plane.select(names.COMPOSITION_REVISION)) == 2
             assert creates_and_deletes(proxy) == 0
+            issued = certificates_for_a_pulled_function(plane, registry)
             assert "tailplane is running" in command("takeover", "--hand-back", *here).out
         finally:
             plane.daemon.stop()
@@ -192,11 +196,21 @@ def test_a_cluster_is_compared_taken_over_and_handed_back(command, tmp_path):
         stale["metadata"]["ownerReferences"] = [controller_reference(plane.get(made("Provider")))]
         plane.apply(stale)
         assert "Crossplane is starting" in command("takeover", "--hand-back", *here).out
-        assert plane.get(stale) is None
-        assert [each["spec"]["replicas"] for each in plane.select(DEPLOYMENT)] == [1, 1]
+        assert not any(map(plane.get, (stale, *issued)))
+        assert [each["spec"]["replicas"] for each in plane.select(DEPLOYMENT)] == [1, 1, 1]
         held = [*plane.select(SECRET), *plane.select(names.PROVIDER)]
         assert not [each for some in held for each in finalizers(some) if "tailplane" in each]
         assert "Crossplane is installed" in refusal(plane)
+
+
+def certificates_for_a_pulled_function(plane, registry):
+    """Crossplane cannot start with these."""
+    shelf = Shelf(plane, registry)
+    shelf.publish("tool", "v1", kind="Function")
+    shelf.install("tool", "v1")
+    until(lambda: len(plane.select(DEPLOYMENT)) == 3)
+    issued = "crossplane-root-ca", "crossplane-tls-client", f"{shelf.ref('tool').name}-tls-server"
+    return [plane.wait(SECRET.ref(name, SYSTEM_NAME)) for name in issued]
 
 
 def refusal(plane):

@@ -14,8 +14,9 @@ from tailplane.controllers.runtime import Runtime
 from tailplane.embedded import pki
 from tailplane.engine.protocols import Reader
 
-_AUTHORITY = SECRET.ref("crossplane-root-ca", SYSTEM_NAMESPACE)
-_HOSTS = "tailplane.io/hosts"
+AUTHORITY = SECRET.ref("crossplane-root-ca", SYSTEM_NAMESPACE)
+HOSTS = "tailplane.io/hosts"
+"""On every Secret that we have filled."""
 _KEYS = ("tls.crt", "tls.key")
 
 
@@ -26,9 +27,9 @@ class Certificates:
 
     async def authority(self, reader: Reader) -> pki.KeyPair:
         async with self._issuing:
-            stored = await reader.get(_AUTHORITY)
+            stored = await reader.get(AUTHORITY)
             if not all(map((data := secret_data(stored)).get, _KEYS)):
-                data = await self._write(_AUTHORITY, stored, _data(pki.new_authority("Crossplane")))
+                data = await self._write(AUTHORITY, stored, _data(pki.new_authority("Crossplane")))
         return pki.KeyPair(data["tls.crt"], data["tls.key"])
 
     async def issue(self, name: str, hosts: list[str], reader: Reader) -> dict[str, bytes]:
@@ -38,7 +39,7 @@ class Certificates:
             if stored := await reader.get(ref):
                 stored = await disown(self._runtime, stored)
             data, named = secret_data(stored), ",".join(hosts)
-            fits = annotations(stored or {}).get(_HOSTS, "") == named
+            fits = annotations(stored or {}).get(HOSTS, "") == named
             if fits and data.get("ca.crt") == authority.certificate and all(map(data.get, _KEYS)):
                 return data
             try:
@@ -48,7 +49,7 @@ class Certificates:
                     else pki.issue_client(authority, "crossplane")
                 )
             except ValueError as error:
-                raise Stop(f"cannot issue {ref} from {_AUTHORITY}: {error}") from None
+                raise Stop(f"cannot issue {ref} from {AUTHORITY}: {error}") from None
             return await self._write(
                 ref, stored, _data(pair) | {"ca.crt": authority.certificate}, named
             )
@@ -61,7 +62,7 @@ class Certificates:
         self, ref: Ref, stored: Obj | None, data: dict[str, bytes], hosts: str = ""
     ) -> dict[str, bytes]:
         """Fails rather than overwrite a version that the cache has not shown yet."""
-        metadata = {"name": ref.name, "namespace": ref.namespace, "annotations": {_HOSTS: hosts}}
+        metadata = {"name": ref.name, "namespace": ref.namespace, "annotations": {HOSTS: hosts}}
         secret = {
             "apiVersion": "v1",
             "kind": "Secret",

@@ -17,6 +17,7 @@ from tailplane.api.objects import (
     ref_of,
 )
 from tailplane.api.text import some_of
+from tailplane.controllers.packages.certificates import AUTHORITY, HOSTS
 from tailplane.controllers.packages.names import DEFINITION, PACKAGE_KINDS, POLICY, SERVED_BY
 from tailplane.controllers.packages.requests import is_active
 from tailplane.daemon.crossplane import TAKEN_OVER, WITNESS, is_held
@@ -117,14 +118,21 @@ async def _return_definitions(client: Client) -> None:
 
 
 async def _drop_stale_certificates(client: Client) -> None:
-    """Their authority went with Crossplane's chart, and it issues only those that are missing."""
-    found = {ref_of(e).name: e for e in await client.select(SECRET, None, names.SYSTEM_NAMESPACE)}
-    authority = dig(found, "crossplane-root-ca", "data", "tls.crt")
-    for name, secret in found.items():
+    """Crossplane issues only those that are missing.
+
+    Its authority goes with its chart, and it cannot read the key of the one that we then make.
+    """
+    authority = await client.get(AUTHORITY)
+    if authority and HOSTS in annotations(authority):
+        await client.delete(authority)
+        authority = None
+    for secret in await client.select(SECRET, None, names.SYSTEM_NAMESPACE):
         owners = secret["metadata"].get("ownerReferences") or ()
-        of_package = any(each["apiVersion"].startswith("pkg.crossplane.io/") for each in owners)
-        is_stale = dig(secret, "data", "ca.crt") not in (None, authority)
-        if of_package and is_stale and name.endswith(("-tls-server", "-tls-client")):
+        is_issued = HOSTS in annotations(secret) or any(
+            each["apiVersion"].startswith("pkg.crossplane.io/") for each in owners
+        )
+        is_stale = dig(secret, "data", "ca.crt") not in (None, dig(authority, "data", "tls.crt"))
+        if is_issued and is_stale and ref_of(secret).name.endswith(("-tls-server", "-tls-client")):
             await client.delete(secret)
 
 
