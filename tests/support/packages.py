@@ -125,6 +125,10 @@ class Daemon:
             await self._task
 
     async def apply(self, kind, name, annotations=None, **spec):
+        async def is_served():  # The server lists a kind a moment after its CRD is established.
+            return kind in await self.user.discovery.kinds_in(kind.api_version)
+
+        await eventually(is_served)
         metadata = {"name": name, "annotations": annotations or {}}
         obj = {"apiVersion": kind.api_version, "kind": kind.kind, "metadata": metadata}
         await self.user.apply(obj | {"spec": spec}, "user")
