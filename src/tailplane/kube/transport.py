@@ -36,8 +36,8 @@ class Transport:
         self.connection = connection
         self.read_only = False
         """Whether all that would be stored is refused here."""
-        self.latency = 0.0
-        """The seconds that the last answer took, with the wait for a slot."""
+        self.unanswered = 0
+        """Requests that are under way or wait for a slot."""
         self._session = aiohttp.ClientSession(
             # Watches hold connections for minutes, so the pool has no limit; requests have one.
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=60),
@@ -64,14 +64,16 @@ class Transport:
         is_question = method == "GET" or "dryRun" in (params or {}) or path.startswith(_REVIEWS)
         if self.read_only and not is_question:
             raise Stop(f"a read-only process does not {method} {path}")
-        started = time.monotonic()
-        with traces.detail(method, {"http.request.method": method, "url.path": path}):
-            async with (
-                self._slots,
-                self._open(method, path, params, headers, body, _REQUEST_TIMEOUT) as response,
-            ):
-                self.latency = time.monotonic() - started
-                return await response.read()
+        self.unanswered += 1
+        try:
+            with traces.detail(method, {"http.request.method": method, "url.path": path}):
+                async with (
+                    self._slots,
+                    self._open(method, path, params, headers, body, _REQUEST_TIMEOUT) as response,
+                ):
+                    return await response.read()
+        finally:
+            self.unanswered -= 1
 
     async def lines(
         self, path: str, params: Mapping[str, str], headers: Headers

@@ -54,7 +54,7 @@ class Composites:
         self._functions = functions
         self._activate = activate
         self._children = ChildWriter(runtime)
-        self._pacer = Pacer(runtime.now, lambda: runtime.client.transport.latency)
+        self._pacer = Pacer(runtime.now, lambda: runtime.client.transport.unanswered)
         self._results = ResultEvents(runtime)
         self.loop = Loop(
             runtime,

@@ -19,26 +19,25 @@ SLOW_PACE = 5.0
 COOL_DOWN = 30.0
 PER_CHILD = 0.0005
 """Each child wakes its XR and each pass looks at every child, so a wide XR gathers for longer."""
-LONGEST_GATHERING = 0.25
-"""The slower the API server, the further apart come changes that belong together."""
+PER_REQUEST = 0.01
+"""Requests for others come between the changes of an XR's children, and spread them out."""
+LONGEST_SPREAD = 0.5
 UNTIL_REVISED = 0.25
 """An edited Composition gets a revision, which wakes its XRs sooner and has more to tell."""
 
 
 class Pacer:
-    def __init__(
-        self, clock: Callable[[], float], latency: Callable[[], float] = lambda: 0
-    ) -> None:
+    def __init__(self, clock: Callable[[], float], requests: Callable[[], int] = lambda: 0) -> None:
         self._now = clock
-        self._latency = latency
+        self._requests = requests
         self._window = 0
         self._current: Counter[int] = Counter()
         self._previous: Counter[int] = Counter()
         self._noisy: dict[Ref, tuple[Ref, float]] = {}
-        self._gathering: dict[Ref, float] = {}
+        self._children: dict[Ref, int] = {}
 
     def note_children(self, ref: Ref, count: int) -> None:
-        self._gathering[ref] = max(COALESCE, count * PER_CHILD)
+        self._children[ref] = count
 
     def delay(self, woken: Ref, cause: Ref) -> float:
         now = self._now()
@@ -56,8 +55,9 @@ class Pacer:
             return SLOW_PACE
         if cause.type == COMPOSITION:
             return UNTIL_REVISED
-        under_load = min(self._latency() / 2, LONGEST_GATHERING)
-        return max(self._gathering.get(woken, COALESCE), under_load)
+        children = self._children.get(woken, 0)
+        spread = min((self._requests() - children) * PER_REQUEST, LONGEST_SPREAD)
+        return max(COALESCE, children * PER_CHILD, spread)
 
     def condition(self, ref: Ref) -> Condition:
         cause, until = self._noisy.get(ref, (None, 0))
@@ -72,4 +72,4 @@ class Pacer:
 
     def forget(self, ref: Ref) -> None:
         self.calm(ref)
-        self._gathering.pop(ref, None)
+        self._children.pop(ref, None)
