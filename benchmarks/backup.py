@@ -1,17 +1,13 @@
 """Back up XRs of a bucket and a VPC each, destroy the control plane, restore and unfreeze."""
 
-import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.cloud import Sampler
+from benchmarks import meters
+from benchmarks.cloud import TIMEOUT, Sampler
 from support.emulator import aws_client, aws_emulator
 from support.estate import offer_estate
-from support.plane import TAILPLANE, control_plane
-
-TIMEOUT = 1800
+from support.plane import control_plane
 
 
 def configure(parser):
@@ -26,14 +22,13 @@ def measure(args):
             xrs = [platform.create(f"app-{n}", team="blue") for n in range(args.backed_up)]
             for xr in xrs:
                 plane.ready(xr, TIMEOUT)
-            seconds, _ = timed(plane, "backup", file)
+            seconds = timed(plane, "backup", file)
         yield f"back up {len(xrs)} XRs", f"{seconds:.1f} s, {file.stat().st_size / 1e6:.1f} MB"
         before = in_cloud(endpoint)
         assert len(before) >= 2 * len(xrs)
         with control_plane() as plane:
             with Sampler(plane.daemon.process.pid) as sampler:
-                seconds, said = timed(plane, "restore", file)
-            assert "Nothing differs." in said, said
+                seconds = timed(plane, "restore", file, saying="Nothing differs.")
             yield "restore, and compare each resource with the cloud", f"{seconds:.1f} s"
             yield "  seconds of CPU", sampler.cpu
             timed(plane, "unfreeze", "--all")
@@ -51,9 +46,9 @@ def in_cloud(endpoint):
     return {(each["Name"], each["CreationDate"]) for each in buckets} | {v["VpcId"] for v in vpcs}
 
 
-def timed(plane, *words):
-    environment = {**os.environ, "TAILPLANE_BACKUP_PASSPHRASE": "benchmark"}
-    command = [TAILPLANE, *words, f"--kubeconfig={plane.kubeconfig}"]
-    started = time.perf_counter()
-    said = subprocess.check_output(command, env=environment, text=True)
-    return time.perf_counter() - started, said
+def timed(plane, *words, saying=""):
+    words += (f"--kubeconfig={plane.kubeconfig}",)
+    passphrase = {"TAILPLANE_BACKUP_PASSPHRASE": "benchmark"}
+    return meters.median_seconds(
+        lambda: meters.tailplane(*words, environment=passphrase), saying, 1
+    )

@@ -98,8 +98,7 @@ class Sampler:
                 name = self._programs[process.pid] = _program(process)
                 self._used[process.pid] = sum(process.cpu_times()[:2])
                 if process.pid in ours and name != "emulator":
-                    size = process.memory_full_info()
-                    megabytes += getattr(size, "pss", size.uss) / 1e6
+                    megabytes += meters.own_megabytes(process)
         self.megabytes = max(self.megabytes, megabytes)
 
 

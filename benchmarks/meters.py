@@ -18,9 +18,13 @@ def family(*pids):
 
 
 def megabytes(*pids):
-    """Proportional set size with all descendants; unique set size where there is no such figure."""
-    sizes = (process.memory_full_info() for process in family(*pids))
-    return sum(getattr(size, "pss", size.uss) for size in sizes) / 1e6
+    return sum(map(own_megabytes, family(*pids)))
+
+
+def own_megabytes(process):
+    """Proportional set size; unique set size where there is no such figure."""
+    size = process.memory_full_info()
+    return getattr(size, "pss", size.uss) / 1e6
 
 
 def cpu_seconds(*pids):
@@ -41,23 +45,36 @@ def api_server_seconds(plane):
     return float(re.search(r"^process_cpu_seconds_total (\S+)", text, re.MULTILINE)[1])
 
 
-def command(*arguments, saying="", runs=11, cwd=None):
-    """The median time of a whole `tailplane` process, which must succeed and print `saying`."""
-    seconds, used = [], sum(os.times()[2:4])
+def tailplane(*arguments, cwd=None, environment=None):
+    """All that a whole process printed. It must succeed."""
+    done = subprocess.run(
+        [TAILPLANE, *arguments],
+        cwd=cwd,
+        env=os.environ | OFFLINE | (environment or {}),
+        capture_output=True,
+        text=True,
+    )
+    said = done.stdout + done.stderr
+    assert done.returncode == 0, said[-2000:]
+    return said
+
+
+def median_seconds(run, saying, runs):
+    seconds = []
     for _ in range(runs):
         started = time.perf_counter()
-        done = subprocess.run(
-            [TAILPLANE, *arguments],
-            cwd=cwd,
-            env=os.environ | OFFLINE,
-            capture_output=True,
-            text=True,
-        )
+        said = run()
         seconds.append(time.perf_counter() - started)
-        said = done.stdout + done.stderr
-        assert done.returncode == 0 and saying in said, said[-2000:]
+        assert saying in said, said[-2000:]
+    return statistics.median(seconds)
+
+
+def command(*arguments, saying="", runs=11, cwd=None):
+    """The median time of a whole `tailplane` process, which must print `saying`."""
+    used = sum(os.times()[2:4])
+    seconds = median_seconds(lambda: tailplane(*arguments, cwd=cwd), saying, runs)
     used = (sum(os.times()[2:4]) - used) / runs
-    return f"{statistics.median(seconds) * 1000:.0f} ms ({used * 1000:.0f} ms of CPU)"
+    return f"{seconds * 1000:.0f} ms ({used * 1000:.0f} ms of CPU)"
 
 
 def lag_buckets(url):

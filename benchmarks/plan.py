@@ -1,15 +1,14 @@
 """`tailplane plan`: a Composition for many XRs, and buckets beside `tofu plan`."""
 
-import statistics
-import subprocess
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
+from benchmarks import meters
 from benchmarks.workloads import WORKLOADS
 from support.composing import Platform, obj
 from support.emulator import aws_emulator
-from support.plane import TAILPLANE, control_plane
+from support.plane import control_plane
 from support.planning import as_manifest, write_manifests
 from support.plugins import aws_config, install_provider, store_config
 from support.tofu import Tofu
@@ -79,7 +78,7 @@ def buckets(plane, folder, count):
         plane.settle(1)
         ours = plan_seconds(plane, folder, manifests("two"), count)
         write("two")
-        theirs = median_seconds(lambda: tofu.run("plan"), f"{count} to change")
+        theirs = meters.median_seconds(lambda: tofu.run("plan"), f"{count} to change", RUNS)
     yield f"{count} buckets: tailplane plan", f"{ours:.2f} s"
     yield f"{count} buckets: tofu plan", f"{theirs:.2f} s, {theirs / ours:.1f} times as long"
 
@@ -87,17 +86,5 @@ def buckets(plane, folder, count):
 def plan_seconds(plane, folder, manifests, updates):
     """Of the whole command."""
     path = write_manifests(folder / "manifests.yaml", *manifests)
-    command = [TAILPLANE, "plan", f"--kubeconfig={plane.kubeconfig}", "-f", path]
-    return median_seconds(
-        lambda: subprocess.check_output(command, text=True), f"Plan: {updates} to update."
-    )
-
-
-def median_seconds(run, expected):
-    seconds = []
-    for _ in range(RUNS):
-        started = time.perf_counter()
-        output = run()
-        seconds.append(time.perf_counter() - started)
-        assert expected in output, output[-2000:]
-    return statistics.median(seconds)
+    plan = partial(meters.tailplane, "plan", f"--kubeconfig={plane.kubeconfig}", "-f", path)
+    return meters.median_seconds(plan, f"Plan: {updates} to update.", RUNS)

@@ -71,14 +71,23 @@ class Plane(Api):
 @contextlib.contextmanager
 def control_plane(*arguments, environment=None):
     """Yields a `Plane`. Anything that tailplane did not expect, and so logged, fails the test."""
-    with cluster_servers() as cluster:
-        daemon = Daemon(cluster.kubeconfig, *arguments, environment=environment)
+    with cluster_servers() as cluster, daemons() as started:
+        started.append(daemon := Daemon(cluster.kubeconfig, *arguments, environment=environment))
         daemon.start()
-        try:
-            with Plane(cluster, daemon) as plane:
-                yield plane
-        finally:
+        with Plane(cluster, daemon) as plane:
+            yield plane
+
+
+@contextlib.contextmanager
+def daemons():
+    """Yields a list. Those in it are killed at the end, and must have logged no traceback."""
+    started = []
+    try:
+        yield started
+    finally:
+        for daemon in started:
             daemon.stop(signal.SIGKILL)
+    for daemon in started:
         assert_no_traceback(daemon.log)
 
 

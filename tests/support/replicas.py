@@ -1,29 +1,28 @@
 """Several replicas of `tailplane run` on one cluster."""
 
 import contextlib
-import signal
 
 from support.cluster import cluster_servers
-from support.plane import Daemon, Plane, assert_no_traceback
+from support.plane import Daemon, Plane, daemons
 from support.waiting import until
 
 WARM = "Ready to lead"
 
 
 class Replicas(Plane):
-    def __init__(self, cluster):
+    def __init__(self, cluster, started):
         super().__init__(cluster, None)
-        self.all = []
+        self._started = started
 
     @property
     def running(self):
-        return [each for each in self.all if each.process.poll() is None]
+        return [each for each in self._started if each.process.poll() is None]
 
     def add(self):
         """Returns once it leads, or watches what the leader does."""
         daemon = Daemon(self.kubeconfig)
         standby = bool(self.running)
-        self.all.append(daemon)
+        self._started.append(daemon)
         daemon.start(WARM if standby else "Running against")
 
     def leader(self, after=None):
@@ -36,12 +35,6 @@ class Replicas(Plane):
 
 @contextlib.contextmanager
 def replicas():
-    with cluster_servers() as cluster, Replicas(cluster) as plane:
-        try:
-            plane.add()
-            yield plane
-        finally:
-            for daemon in plane.running:
-                daemon.stop(signal.SIGKILL)
-        for daemon in plane.all:
-            assert_no_traceback(daemon.log)
+    with cluster_servers() as cluster, daemons() as started, Replicas(cluster, started) as plane:
+        plane.add()
+        yield plane

@@ -12,7 +12,6 @@ from support.chaos.site import PATIENCE, running_site
 from support.chaos.weather import Weather
 from support.chaos.workload import SHAPES, Workload
 from support.emulator import aws_emulator
-from support.plane import assert_no_traceback
 from support.waiting import until
 
 
@@ -86,5 +85,3 @@ def chaos(seed, folder, prepare=lambda run: None):
             for shape in SHAPES:
                 run.note(*run.workload.create([shape]))
             yield run
-    for log in folder.glob("*/*.log"):
-        assert_no_traceback(log.read_text())

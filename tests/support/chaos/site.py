@@ -1,7 +1,6 @@
 """One control plane under test: its servers, and its processes behind a relay."""
 
 import contextlib
-import signal
 import tempfile
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from support.chaos.relay import Relay
 from support.cluster import cluster_servers
 from support.composing import obj
 from support.estate import PACKAGE
-from support.plane import Daemon
+from support.plane import Daemon, daemons
 from support.plugins import aws_config, install_provider, store_config
 from support.processes import running
 from support.waiting import until
@@ -35,10 +34,10 @@ LEADERSHIP = LEASE.ref("tailplane", SYSTEM_NAMESPACE)
 class Site(Api):
     """As an `Api` it is a user who tries again while the API server or a webhook is away."""
 
-    def __init__(self, cluster, relay, folder):
+    def __init__(self, cluster, relay, folder, started):
         super().__init__(cluster.kubeconfig)
         self.cluster, self.relay = cluster, relay
-        self.daemons = []
+        self._started = started
         self._relayed = folder / "kubeconfig"
         self._relayed.write_text(cluster.kubeconfig.read_text().replace(cluster.url, relay.url))
 
@@ -53,13 +52,13 @@ class Site(Api):
         return until(attempt, PATIENCE)[0]
 
     def start(self, wait_for="Running against"):
-        self.daemons.append(daemon := Daemon(self._relayed))
+        self._started.append(daemon := Daemon(self._relayed))
         daemon.start(wait_for)
         return daemon
 
     @property
     def leader(self):
-        return self.daemons[-1]
+        return self._started[-1]
 
     def helpers(self, word):
         """The leader's descendants that have `word` in their command."""
@@ -92,11 +91,8 @@ def running_site(logs):
     with (
         cluster_servers() as cluster,
         Relay(cluster.url) as relay,
-        Site(cluster, relay, folder) as site,
+        daemons() as started,
+        Site(cluster, relay, folder, started) as site,
     ):
-        try:
-            site.start()
-            yield site
-        finally:
-            for daemon in site.daemons:
-                daemon.stop(signal.SIGKILL)
+        site.start()
+        yield site
