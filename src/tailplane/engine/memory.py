@@ -9,18 +9,13 @@ T = TypeVar("T")
 
 
 class MemoryReader:
-    """Every kind is served. It is namespaced unless `cluster_scoped` lists it."""
+    """Every kind is served, and counts as namespaced."""
 
     def __init__(
-        self,
-        objects: Iterable[Obj] = (),
-        *,
-        schemas: Mapping[Kind, Obj] | None = None,
-        cluster_scoped: Iterable[Kind] = (),
+        self, objects: Iterable[Obj] = (), *, schemas: Mapping[Kind, Obj] | None = None
     ) -> None:
         self.objects = {ref_of(obj): obj for obj in objects}
         self._schemas = schemas or {}
-        self._cluster_scoped = frozenset(cluster_scoped)
 
     async def get(self, ref: Ref) -> Obj | None:
         found = self.objects.get(ref) or self.objects.get(ref._replace(namespace=""))
@@ -50,7 +45,7 @@ class MemoryReader:
         return [make(obj) for obj in await self.select(kind, labels)]
 
     async def is_namespaced(self, kind: Kind) -> bool:
-        return kind not in self._cluster_scoped
+        return True
 
     async def schema(self, kind: Kind) -> Obj | None:
         return self._schemas.get(kind)

@@ -103,12 +103,12 @@ async def test_google_workload_identity():
 async def test_a_tenants_google_credentials_name_no_file_or_identity(source, secret):
     spec = {"projectID": "acme", "credentials": {"source": source}}
     async with running_plugins() as sessions:
+        sessions.pool.lease = lambda *_: pytest.fail("the plugin would get them")
         with pytest.raises(Stop, match="ProviderConfig default: "):
             async with sessions.connect(
                 Gcp(), None, provider_config(spec, secret, trusted=False), {}
             ):
                 pass
-        assert sessions.pool.sessions == []
 
 
 @pytest.fixture

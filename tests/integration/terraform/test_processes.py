@@ -1,8 +1,6 @@
 """A plugin's process: what it can see, and what follows when it crashes or hangs."""
 
 import asyncio
-import os
-import signal
 import stat
 
 import psutil
@@ -29,6 +27,10 @@ async def connect():
         yield plugin
 
 
+def program_of(plugin):
+    return psutil.Process(plugin.process._child.pid)
+
+
 async def make_password(plugin):
     state, _ = await plugin.apply(await plugin.plan("random_password", None, {"length": 12}))
     return state.values["result"]
@@ -43,8 +45,8 @@ async def test_a_connection_forgets_old_calls(connect):
 
 async def test_a_plugin_gets_a_private_home_and_none_of_our_environment(connect, monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "ours")
-    running = (await connect()).process
-    environment = psutil.Process(running.pid).environ()
+    plugin = await connect()
+    running, environment = plugin.process, program_of(plugin).environ()
     assert "AWS_SECRET_ACCESS_KEY" not in environment
     assert environment["HOME"] == str(running.home)
     assert stat.S_IMODE(running.home.stat().st_mode) == 0o700
@@ -55,10 +57,10 @@ async def test_a_plugin_gets_a_private_home_and_none_of_our_environment(connect,
 
 async def test_a_crash_fails_the_calls_in_flight_and_the_next_pass_works(connect):
     plugin = await connect()
-    os.kill(plugin.process.pid, signal.SIGSTOP)
+    program_of(plugin).suspend()
     call = asyncio.create_task(make_password(plugin))
     await asyncio.sleep(0)
-    os.kill(plugin.process.pid, signal.SIGKILL)
+    program_of(plugin).kill()
     with pytest.raises(Retry, match=r"terraform-provider-random.* crashed: killed by signal 9"):
         await call
     assert len(await make_password(await connect())) == 12
@@ -68,7 +70,7 @@ async def test_a_frozen_plugin_is_replaced_even_during_an_apply(connect, monkeyp
     monkeypatch.setattr(process, "PULSE_SECONDS", 0.5)
     plugin = await connect()
     plan = await plugin.plan("random_password", None, {"length": 12})
-    os.kill(plugin.process.pid, signal.SIGSTOP)
+    program_of(plugin).suspend()
     with pytest.raises(Retry, match="stopped answering"):
         await plugin.apply(plan)
     monkeypatch.undo()
@@ -77,10 +79,10 @@ async def test_a_frozen_plugin_is_replaced_even_during_an_apply(connect, monkeyp
 
 async def test_a_call_that_takes_too_long_ends_and_the_plugin_lives_on(connect, monkeypatch):
     plugin = await connect()
-    os.kill(plugin.process.pid, signal.SIGSTOP)
+    program_of(plugin).suspend()
     monkeypatch.setattr(process, "CALL_SECONDS", 0.1)
     with pytest.raises(Retry, match=r"did not plan within 0\.1 s"):
         await make_password(plugin)
     monkeypatch.undo()
-    os.kill(plugin.process.pid, signal.SIGCONT)
+    program_of(plugin).resume()
     assert len(await make_password(plugin)) == 12

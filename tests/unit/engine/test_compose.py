@@ -15,9 +15,14 @@ APP = Kind("x.io/v1", "App")
 CLUSTER_BUCKET = Kind("s3.io/v1", "Bucket")
 
 
+class ScopedReader(MemoryReader):
+    async def is_namespaced(self, kind):
+        return kind != CLUSTER_BUCKET
+
+
 async def decide(function, reader=None, **metadata):
     xr = {"apiVersion": "x.io/v1", "kind": "App", "metadata": {"name": "a", "uid": "1", **metadata}}
-    reader = reader or MemoryReader(cluster_scoped=[CLUSTER_BUCKET])
+    reader = reader or ScopedReader()
     program = Program(APP, (PipelineStep("only", function),))
     return await compose(xr, CompositeType(APP), program, Run(), reader, None, 0)
 
@@ -116,7 +121,7 @@ async def test_a_namespaced_xr_cannot_observe_what_is_outside_its_namespace():
     xr = listing(theirs, namespace="team")
     theirs["metadata"]["annotations"] = {"crossplane.io/composition-resource-name": "b"}
     password = {"apiVersion": "v1", "kind": "Secret", "metadata": secret, "data": {"k": "c2VjcmV0"}}
-    reader = MemoryReader([theirs, password], cluster_scoped=[CLUSTER_BUCKET])
+    reader = ScopedReader([theirs, password])
     seen = {}
 
     def look(request):
@@ -131,7 +136,7 @@ async def test_a_namespaced_xr_cannot_observe_what_is_outside_its_namespace():
 @pytest.mark.parametrize("names", [("z", "y", "x"), ("z", None, "x")])
 async def test_children_of_unnamed_templates_keep_their_places_until_they_are_annotated(names):
     children = [name and stored(CLUSTER_BUCKET, name) for name in names]
-    reader = MemoryReader(filter(None, children), cluster_scoped=[CLUSTER_BUCKET])
+    reader = ScopedReader(filter(None, children))
     composes = {"apiVersion": APP.api_version, "kind": APP.kind}
     templates = [{"base": bucket()}] * 3
     program = compile_program({"spec": {"compositeTypeRef": composes, "resources": templates}})

@@ -53,10 +53,6 @@ class Pool:
         self._freed = asyncio.Event()
         self._stopping: set[asyncio.Task[None]] = set()
 
-    @property
-    def sessions(self) -> list[Session]:
-        return [entry.session for entry in self._slots if entry.session]
-
     @contextlib.asynccontextmanager
     async def lease(
         self, key: Hashable, start: Start, lifetime: float = math.inf

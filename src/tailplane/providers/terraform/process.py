@@ -89,10 +89,6 @@ class Process:
         return process
 
     @property
-    def pid(self) -> int:
-        return self._child.pid
-
-    @property
     def alive(self) -> bool:
         return self._child.returncode is None and not self._cause
 

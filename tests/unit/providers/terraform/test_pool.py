@@ -49,12 +49,13 @@ async def test_the_least_recently_used_makes_room():
 
 
 async def test_many_keys_take_turns_within_the_size():
-    pool, most = Pool(3), 0
+    pool, started, most = Pool(3), set(), 0
 
     async def visit(key):
         nonlocal most
-        async with pool.lease(key, start):
-            most = max(most, len(pool.sessions))
+        async with pool.lease(key, start) as session:
+            started.add(session.plugin.process)
+            most = max(most, sum(each.alive for each in started))
             await asyncio.sleep(0)
 
     await asyncio.gather(*(visit(n % 50) for n in range(500)))
@@ -74,13 +75,14 @@ async def test_a_long_apply_is_never_evicted_and_blocks_nobody(monkeypatch):
 async def test_beside_long_applies_one_process_stays_for_the_rest(monkeypatch):
     monkeypatch.setattr(pool_module, "CROWDED_SECONDS", 0.01)
     pool = Pool(1)
-    async with pool.lease("applying", start):
+    async with pool.lease("applying", start) as applying:
         first = await use(pool, "a")
         assert await use(pool, "a") is first
-        await use(pool, "b")
+        both = applying.plugin.process, await use(pool, "b")
         await first.stopped.wait()
-        assert len(pool.sessions) == 2
-    assert len(pool.sessions) == 1
+        assert all(each.alive for each in both)
+    await asyncio.sleep(0)
+    assert sum(each.alive for each in both) == 1
 
 
 async def test_streams_of_short_uses_make_room_for_one_more_process_only(monkeypatch):
