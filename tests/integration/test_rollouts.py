@@ -6,8 +6,9 @@ import pytest
 
 from support.composing import CONFIG_MAP, child, obj
 from support.waiting import until
-from tailplane.api.objects import dig
+from tailplane.api.objects import dig, ref_of
 from tailplane.api.types.rollout import ROLLOUT
+from tailplane.engine.rollout.stage import rank
 from tailplane.kube.errors import Invalid
 
 
@@ -50,6 +51,10 @@ class Fleet:
     def says(self, text):
         return self.plane.condition(self.ref, "Ready", "False", text)
 
+    def time_out(self):
+        """A short timeout from the start would race with the XRs."""
+        self.plane.patch(self.ref, {"spec": {"timeout": "1s"}})
+
     def run(self, verb, *more):
         return self._command("rollout", verb, self.name, *more)
 
@@ -64,8 +69,10 @@ def fleet(platform, command, monkeypatch):
 
 
 def test_a_bad_composition_for_100_xrs_stops_in_the_first_wave_and_is_undone(fleet):
-    xrs = fleet.start(100, {"percent": 5}, {"percent": 50}, timeout="2s")
+    xrs = fleet.start(100, {"percent": 5}, {"percent": 50})
     fleet.platform.compose(settings("bad", ready='"False"'))
+    until(lambda: fleet.counts() == {"one": 95, "bad": 5})
+    fleet.time_out()
     watched = fleet.run("status", "--wait")
     assert watched.status == 1
     assert "Wave 1 failed: 5 of 5 XRs are not healthy" in watched.out
@@ -87,7 +94,7 @@ def test_a_bad_composition_for_100_xrs_stops_in_the_first_wave_and_is_undone(fle
 
 def test_waves_follow_labels_then_shares_and_wait_for_soak_and_pause(fleet):
     canaries = {"matchLabels": {"ring": "canary"}, "soak": "1h"}
-    fleet.start(8, canaries, {"percent": 75, "soak": "1h"})
+    xrs = fleet.start(8, canaries, {"percent": 75, "soak": "1h"})
     pinned = fleet.platform.create("pinned", crossplane={"compositionUpdatePolicy": "Manual"})
     fleet.plane.ready(pinned)
     fleet.platform.compose(settings("two"))
@@ -100,7 +107,8 @@ def test_waves_follow_labels_then_shares_and_wait_for_soak_and_pause(fleet):
     assert fleet.counts()["two"] == 2
     assert fleet.run("resume").status == 0
     fleet.says("Wave 2 is healthy")
-    assert fleet.counts()["two"] in (6, 7)
+    by_rank = sorted(map(ref_of, xrs), key=rank)
+    assert fleet.versions()["two"] == {"x0", "x1", *(each.name for each in by_rank[:6])}
 
     fleet.policy(canaries, {"percent": 75})
     assert fleet.run("status", "--wait").status == 0
@@ -121,12 +129,15 @@ def test_a_ready_left_over_from_the_old_revision_does_not_pass_a_wave(fleet):
         part = child("part", f"spec: {{broken: {broken}}}", "Part", platform.api_version)
         return settings(version) + part
 
-    fleet.start(3, {"percent": 1}, template=parts("one", "false"), timeout="2s", onFailure="Undo")
+    fleet.start(3, {"percent": 1}, template=parts("one", "false"), onFailure="Undo")
     platform.compose(parts("bad", "true"))
+    fleet.says("cannot")
+    fleet.time_out()
     rollout = fleet.plane.wait(fleet.ref, lambda each: each["status"]["phase"] == "Undone")
     assert "Wave 1 failed: 1 of 1 XRs are not healthy. Part team-" in rollout["status"]["message"]
     until(lambda: fleet.counts() == {"one": 3})
 
+    fleet.plane.patch(fleet.ref, {"spec": {"timeout": "1h"}})
     platform.compose(parts("fixed", "false"))
     assert fleet.run("status", "--wait").status == 0
     assert fleet.counts() == {"fixed": 3}
