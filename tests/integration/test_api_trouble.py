@@ -1,7 +1,6 @@
 """XRs while the API server fails requests, or its watches lag."""
 
 import itertools
-import json
 import signal
 
 import pytest
@@ -13,7 +12,7 @@ from support.plane import Daemon, Plane
 from support.waiting import until
 from tailplane.api import conditions
 from tailplane.api.composite import composed_refs
-from tailplane.api.objects import kind_of, ref_of
+from tailplane.api.objects import ref_of
 
 CUSTOM = """
 ---
@@ -43,20 +42,6 @@ def proxy(plane, platform):
     plane.proxy.fails, plane.proxy.failed, plane.proxy.watch_delay = lambda _: False, [], 0
 
 
-def history(plane, first, last):
-    """Every version of an object after `first`, up to `last`."""
-
-    async def watch():
-        found, end = [], last["metadata"]["resourceVersion"]
-        async for batch in plane.client.watch(kind_of(first), first["metadata"]["resourceVersion"]):
-            found += (json.loads(line)["object"] for line in batch)
-            if any(each["metadata"]["resourceVersion"] == end for each in found):
-                break
-        return [each for each in found if each["metadata"].get("uid")]
-
-    return plane.call(watch())
-
-
 def test_status_settles_and_never_goes_back_while_watches_lag(plane, platform, proxy):
     platform.define()
     fails = '{{ if $xr.spec.broken }}{{ fail "broken" }}{{ end }}'
@@ -73,11 +58,11 @@ def test_status_settles_and_never_goes_back_while_watches_lag(plane, platform, p
     foreign = {"type": "Theirs", "status": "True", "reason": "Mine", "lastTransitionTime": since}
     status = {"conditions": [*xr["status"]["conditions"], foreign]}
     plane.call(plane.client.update_status(plane.get(xr), status, "someone"))
-    last = plane.condition(plane.patch(xr, {"spec": {"broken": True}}), "Synced", "False")
+    plane.condition(plane.patch(xr, {"spec": {"broken": True}}), "Synced", "False")
     plane.settle(quiet=1.5)
     assert conditions.find(plane.get(xr), "Theirs") == foreign
 
-    synced = [conditions.find(each, "Synced") for each in [first, *history(plane, first, last)]]
+    synced = [conditions.find(each, "Synced") for each in [first, *plane.history(first)]]
     for before, after in itertools.pairwise(synced):
         assert before["observedGeneration"] <= after["observedGeneration"]
         if before["status"] == after["status"]:

@@ -1,10 +1,13 @@
 """A control plane is backed up, destroyed and restored, while its cloud lives on."""
 
+import shutil
+from pathlib import Path
+
 import pyrage
 
-from support.composing import obj
+from support.composing import AUTO_READY, obj
 from support.emulator import aws_client, aws_emulator
-from support.estate import AUTO_READY, TEMPLATE, creates_and_deletes, offer_estate
+from support.estate import TEMPLATE, creates_and_deletes, offer_estate
 from support.local import Local
 from support.plane import control_plane
 from support.proxy import Proxy
@@ -117,8 +120,8 @@ def test_a_restored_control_plane_is_frozen_and_then_carries_on(command, tmp_pat
             target.gone(goes)
             blue = {"Key": "team", "Value": "blue"}
             until(lambda: blue in s3.get_bucket_tagging(Bucket=drifted)["TagSet"])
+            until(lambda: going not in [each["Name"] for each in s3.list_buckets()["Buckets"]])
             until(lambda: creates_and_deletes(proxy) == 8)
-            assert going not in [each["Name"] for each in s3.list_buckets()["Buckets"]]
 
             # The composition owns its fields again, so it can take one away.
             platform.compose(TEMPLATE.replace("data: {team:", "data: {owner:"), AUTO_READY)
@@ -141,7 +144,8 @@ def test_a_snapshot_hides_secrets_and_brings_the_store_back_frozen(tmp_path):
         local.run("up", "--detach", "--snapshot-interval=1s", "-f-", stdin=f"{secret}\n---\n{note}")
         begun = set(snapshots_in(directory))
         until(lambda: len(set(snapshots_in(directory)) - begun) > 1)
-        snapshot = snapshots_in(directory)[-1]
+        newest = snapshots_in(directory)[-1]
+        snapshot = Path(shutil.copy(newest, tmp_path))  # Later ones would push it out.
         assert b"plain-on-disk" in snapshot.read_bytes()
         assert b"not-on-disk" not in snapshot.read_bytes()
         local.run("kubectl", "delete", "secret/kept")

@@ -13,7 +13,7 @@ import pytest
 from support.api import Api
 from support.approving import approve
 from support.cluster import cluster_servers
-from support.composing import CONFIG_MAP, child, obj
+from support.composing import AUTO_READY, CONFIG_MAP, child, obj
 from support.planning import only, plan
 from support.plugins import Mock
 from support.pods import Pod, helm, may, route_to_loopback
@@ -45,7 +45,6 @@ READY_AT_ONCE = {
     "conditionAfter": [{"conditionType": "Ready", "conditionStatus": "True", "time": "0s"}],
     "connectionDetails": [{"name": "password", "value": "hunter2"}],
 }
-AUTO_READY = {"step": "ready", "functionRef": {"name": "function-auto-ready"}}
 
 
 def chart_values():

@@ -1,6 +1,6 @@
 """XRs on a real API server: composing, updating, dropping and deleting."""
 
-from support.composing import CONFIG_MAP, child, obj, template_step
+from support.composing import AUTO_READY, CONFIG_MAP, child, obj, template_step
 from support.waiting import until
 from tailplane.api import conditions, names
 from tailplane.api.composite import composed_refs
@@ -40,8 +40,8 @@ def test_children_are_owned_labelled_and_follow_the_xr(plane, platform):
     assert [each["data"] for each in platform.children(xr).values()] == [{"size": "2"}] * 2
 
     plane.delete(xr)
-    for each in (xr, *children.values()):
-        plane.gone(each, timeout=10)
+    plane.gone(xr)
+    assert not any(map(plane.get, children.values()))
 
 
 def test_drift_in_a_child_is_repaired_and_other_fields_are_left(plane, platform):
@@ -191,7 +191,7 @@ def test_an_xr_wakes_when_a_required_resource_changes(plane, platform):
     plane.apply(source)
     copied = until(lambda: platform.children(xr))["a"]
     plane.patch(source, {"data": {"v": "2"}})
-    plane.wait(copied, lambda each: each["data"] == {"v": "2"}, timeout=10)
+    plane.wait(copied, lambda each: each["data"] == {"v": "2"})
 
 
 def test_credentials_never_reach_status_events_or_logs(plane, platform):
@@ -205,7 +205,7 @@ def test_credentials_never_reach_status_events_or_logs(plane, platform):
     platform.define()
     platform.compose(template_step(leak) | {"credentials": [credential]})
     xr = plane.condition(platform.create(), "Synced", "False", "bad key")
-    events = until(lambda: plane.events(xr))
+    events = until(lambda: "bad key" in (said := str(plane.events(xr))) and said)
     assert "s3cr3t" not in f"{xr}{events}{plane.daemon.log}"
 
 
@@ -236,9 +236,8 @@ conditions: [{type: Custom, status: "True", reason: Fine, message: "{{ $xr.spec.
 def test_the_cause_of_a_stall_travels_up_through_nested_xrs(plane, platform):
     platform.define()
     platform.define("Inner")
-    auto_ready = {"step": "ready", "functionRef": {"name": "function-auto-ready"}}
     platform.compose(
-        child("inner", "spec: {}", "Inner", platform.api_version, ready=None), auto_ready
+        child("inner", "spec: {}", "Inner", platform.api_version, ready=None), AUTO_READY
     )
     platform.compose('{{ fail "no capacity" }}', kind="Inner")
     xr = plane.condition(platform.create(), "Ready", "False", "no capacity")

@@ -4,20 +4,17 @@ import base64
 import contextlib
 import json
 import re
-import ssl
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from support.cluster import kubectl
 from support.composing import OPEN, child, obj, template_step
+from support.plugins import Mock
+from support.serving import loopback_tls
 from support.waiting import until
 from tailplane.api import conditions, names, yamltext
 from tailplane.api.objects import Kind, dig, finalizers, ref_of
-from tailplane.embedded import pki
-from tailplane.kube.connection import load_certificate
 from tailplane.kube.errors import Forbidden, Invalid
 
 CLAIM_NAMES = {"kind": "App", "plural": "apps"}
@@ -77,47 +74,27 @@ def test_defaults_rules_columns_and_scale_reach_the_pipeline(plane, platform):
     assert re.match(r"NAME +WANTED +SYNCED +READY .*\none +4 +True +True", table)
 
 
-class _Converter(BaseHTTPRequestHandler):
+def convert(call):
     """`spec.gigabytes` in v1 is `spec.size` in v0."""
-
-    def do_POST(self):
-        review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request = review.pop("request")
-        wanted = request["desiredAPIVersion"]
-        old, new = ("gigabytes", "size") if wanted.endswith("v0") else ("size", "gigabytes")
-        for each in request["objects"]:
-            each["apiVersion"] = wanted
-            if old in each.get("spec", ()):
-                each["spec"][new] = each["spec"].pop(old)
-        result = {"result": {"status": "Success"}, "convertedObjects": request["objects"]}
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        answer = review | {"response": {"uid": request["uid"], **result}}
-        self.wfile.write(json.dumps(answer).encode())
-
-    def log_message(self, *_):
-        pass
+    review = json.loads(call.body)
+    request = review.pop("request")
+    wanted = request["desiredAPIVersion"]
+    old, new = ("gigabytes", "size") if wanted.endswith("v0") else ("size", "gigabytes")
+    for each in request["objects"]:
+        each["apiVersion"] = wanted
+        if old in each.get("spec", ()):
+            each["spec"][new] = each["spec"].pop(old)
+    result = {"result": {"status": "Success"}, "convertedObjects": request["objects"]}
+    return 200, review | {"response": {"uid": request["uid"], **result}}
 
 
 @contextlib.contextmanager
 def conversion_webhook():
-    authority = pki.new_authority("conversion")
-    pair = pki.issue_server(authority, "127.0.0.1")
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    load_certificate(tls, pair.certificate + pair.key)
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Converter) as server:
-        server.socket = tls.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        config = {
-            "url": f"https://127.0.0.1:{server.server_port}/",
-            "caBundle": base64.b64encode(authority.certificate).decode(),
-        }
-        try:
-            webhook = {"clientConfig": config, "conversionReviewVersions": ["v1"]}
-            yield {"strategy": "Webhook", "webhook": webhook}
-        finally:
-            server.shutdown()
+    authority, tls = loopback_tls()
+    with Mock(convert, tls) as server:
+        config = {"url": server.url, "caBundle": base64.b64encode(authority).decode()}
+        webhook = {"clientConfig": config, "conversionReviewVersions": ["v1"]}
+        yield {"strategy": "Webhook", "webhook": webhook}
 
 
 def test_an_xr_of_an_older_version_is_converted_by_the_xrds_webhook(plane, platform):

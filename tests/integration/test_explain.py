@@ -151,7 +151,7 @@ def test_a_role_in_a_namespace_opens_no_cluster_scoped_xr(plane, platform):
 def test_whoever_may_not_read_the_xr_is_told_nothing(plane, team, explain):
     bind(plane, team.namespace, "viewers", "tailplane-plan", "view")
     theirs = user_kubeconfig(plane, "vera", "viewers")
-    until(lambda: "you may not read App" in explain("cm/map", kubeconfig=theirs).err, 10)
+    until(lambda: "you may not read App" in explain("cm/map", kubeconfig=theirs).err)
 
 
 @pytest.mark.parametrize(

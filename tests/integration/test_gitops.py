@@ -7,9 +7,9 @@ import pytest
 from lupa import lua51
 
 from support.cluster import kubectl
-from support.composing import Platform, child, obj
+from support.composing import AUTO_READY, Platform, child, obj
 from support.emulator import aws_emulator
-from support.estate import AUTO_READY, PACKAGE
+from support.estate import PACKAGE
 from support.plane import control_plane
 from support.plugins import aws_config, install_provider
 from support.waiting import until

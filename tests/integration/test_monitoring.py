@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from support.aws import SECRET_KEY, use_aws
-from support.composing import Platform, child, obj
+from support.composing import AUTO_READY, Platform, child, obj
 from support.emulator import aws_emulator
 from support.plane import Daemon, control_plane
 from support.proxy import Proxy, fail
@@ -26,7 +26,6 @@ TEMPLATE = child(
     metadata="name: {{ $xr.spec.bucket }}\n  namespace: default",
     ready=None,
 )
-AUTO_READY = {"step": "ready", "functionRef": {"name": "function-auto-ready"}}
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +97,7 @@ def test_prometheus_gets_the_state_of_every_kind(platform, server):
 def test_every_panel_has_data_and_every_alert_reads_metrics_that_exist(platform, server):
     for panel in json.loads((FILES / "dashboard.json").read_text())["panels"]:
         query = panel["targets"][0]["expr"].replace("$job", "tailplane")
-        until(lambda query=query: server.values(query.replace("$__rate_interval", "1m")), 20)
+        until(lambda query=query: server.values(query.replace("$__rate_interval", "1m")))
 
     rules = (FILES / "alerts.yaml").read_text()
     named = set(re.findall(r"\b(?:crossplane|tailplane|workqueue|controller|leader)_\w+", rules))

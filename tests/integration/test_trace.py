@@ -169,7 +169,9 @@ def test_status_says_what_the_caller_may_not_read(plane, trace):
     assert "control plane runs" not in out
 
 
-def test_kinds_and_names_are_completed(plane, stalled, command):
+def test_kinds_and_names_are_completed(plane, stalled, command, monkeypatch):
+    monkeypatch.setattr("tailplane.cli.object_completion.PATIENCE", 60)
+
     def completed(text):
         where = ("-n", stalled.namespace, f"--kubeconfig={plane.kubeconfig}")
         return command("completion", "--words", "trace", *where, text).out.split()

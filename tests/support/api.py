@@ -1,6 +1,7 @@
 """A blocking client for tests that drive a control plane as its users would."""
 
 import asyncio
+import json
 import re
 import threading
 import time
@@ -108,6 +109,20 @@ class Api:
         uid = self.get(what)["metadata"]["uid"]
         found = self.select(Ref("v1", "Event", "", "").type)
         return [event["message"] for event in found if event["involvedObject"].get("uid") == uid]
+
+    def history(self, first):
+        """Every version of an object after `first`, which must have changed since."""
+        start, end = (each["metadata"]["resourceVersion"] for each in (first, self.get(first)))
+
+        async def watch():
+            found = []
+            async for batch in self.client.watch(kind_of(first), start):
+                found += (json.loads(line)["object"] for line in batch)
+                if any(each["metadata"]["resourceVersion"] == end for each in found):
+                    break
+            return [e for e in found if e["metadata"].get("uid") == first["metadata"]["uid"]]
+
+        return self.call(watch())
 
     def writes(self, verbs=_WRITE_VERBS):
         """The API server's own count of writes, by `resource.group/subresource`, without Leases."""

@@ -9,6 +9,7 @@ TEAM_OBJECT = Kind("kubernetes.m.crossplane.io/v1alpha1", "Object")
 RELEASE = Kind("helm.crossplane.io/v1beta1", "Release")
 TEAM_RELEASE = Kind("helm.m.crossplane.io/v1beta1", "Release")
 OFTEN = {names.POLL_INTERVAL: "1s"}
+HOURLY = {names.POLL_INTERVAL: "1h"}
 
 
 def make(kind, name, namespace=None, notes=None, **fields):

@@ -8,6 +8,7 @@ from tailplane.api.objects import Kind, annotations
 
 CONFIG_MAP = Kind("v1", "ConfigMap")
 OPEN = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+AUTO_READY = {"step": "ready", "functionRef": {"name": "function-auto-ready"}}
 _FUNCTIONS = ("patch-and-transform", "go-templating", "auto-ready", "environment-configs")
 _numbers = itertools.count()
 

@@ -4,7 +4,6 @@ import contextlib
 import os
 import shutil
 import signal
-import socket
 import ssl
 import subprocess
 import tempfile
@@ -18,6 +17,7 @@ import pytest
 
 from support.waiting import until
 from tailplane.embedded import children, pki
+from tailplane.embedded.directory import free_port
 from tailplane.embedded.install import install
 
 PASSWORD = "admin-secret"
@@ -25,8 +25,7 @@ PASSWORD = "admin-secret"
 
 class Server:
     def __init__(self, home):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port(avoid=set())
         self.home = home
         self.authority = pki.new_authority("databases")
         served = pki.issue_server(self.authority, "127.0.0.1")

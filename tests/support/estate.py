@@ -1,6 +1,6 @@
 """XRs that each hold a bucket and a VPC on the emulator, for backups."""
 
-from support.composing import Platform, child
+from support.composing import AUTO_READY, Platform, child
 from support.plugins import aws_config, install_provider, store_config
 
 PACKAGE = "xpkg.crossplane.io/crossplane-contrib/provider-aws-{}:v2.6.0"
@@ -12,7 +12,6 @@ TEMPLATE = (
     + child("vpc", _VPC, "VPC", "ec2.aws.m.upbound.io/v1beta1", ready=None)
     + child("settings", "data: {team: '{{ $xr.spec.team }}'}")
 )
-AUTO_READY = {"step": "ready", "functionRef": {"name": "function-auto-ready"}}
 
 
 def offer_estate(plane, endpoint):

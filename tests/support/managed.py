@@ -154,8 +154,16 @@ class Plane:
             ) from None
 
     async def ready(self, obj):
+        """The object, once it is ready and the loop has heard the answer to that write."""
         await self.condition(obj, "Synced", "True")
-        return await self.condition(obj, "Ready", "True")
+        stored = await self.condition(obj, "Ready", "True")
+        await self.pass_ends(obj)
+        return stored
+
+    async def pass_ends(self, obj):
+        for served in list(self.loop._kinds.values()):
+            if running := served.passes.running.get(ref_of(obj)):
+                await asyncio.wait([running[0]])
 
     async def fails(self, obj, saying):
         return await self.condition(obj, "Synced", "False", saying)

@@ -3,11 +3,10 @@
 import base64
 import contextlib
 import json
-import ssl
 from urllib.parse import urlsplit
 
 from support.plugins import Mock
-from tailplane.embedded import pki
+from support.serving import loopback_tls
 
 SUBSCRIPTION = "00000000-0000-0000-0000-000000000001"
 MISSING = 404, {"error": {"code": 404, "message": "not found"}, "message": "Not Found"}
@@ -187,12 +186,8 @@ class GitHub(Documents):
 @contextlib.contextmanager
 def azure_mock(folder):
     """Yields the mock, the arguments that make the plugin use it, and what makes it trusted."""
-    authority = pki.new_authority("test")
-    pair = pki.issue_server(authority, "127.0.0.1")
-    (folder / "ca").write_bytes(authority.certificate)
-    (folder / "pair").write_bytes(pair.certificate + pair.key)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(folder / "pair")
+    authority, tls = loopback_tls()
+    (folder / "ca").write_bytes(authority)
     with Mock(Azure(), tls) as server:
         server.answer.url = server.url
         arguments = {"metadata_host": urlsplit(server.url).netloc}

@@ -3,16 +3,14 @@
 import base64
 import contextlib
 import json
-import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from support.composing import obj
 from support.plugins import Mock
+from support.serving import loopback_tls
 from support.waiting import until
 from tailplane.api.objects import kind_of, ref_of
-from tailplane.embedded import pki
-from tailplane.kube.connection import load_certificate
 
 
 @contextlib.contextmanager
@@ -33,10 +31,7 @@ def overtaking_delete(api, target):
         api.call(api.client.try_delete(ref_of(target)))
         return reviewed.is_set()
 
-    authority = pki.new_authority("overtaking")
-    pair = pki.issue_server(authority, "127.0.0.1")
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    load_certificate(tls, pair.certificate + pair.key)
+    authority, tls = loopback_tls()
     with Mock(review, tls) as server, ThreadPoolExecutor(1) as pool:
         configuration = api.apply(_configuration(target, server.url, authority))
         try:
@@ -56,7 +51,7 @@ def _configuration(target, url, authority):
     uid = target["metadata"]["uid"]
     webhook = {
         "name": "overtaking.example.org",
-        "clientConfig": {"url": url, "caBundle": base64.b64encode(authority.certificate).decode()},
+        "clientConfig": {"url": url, "caBundle": base64.b64encode(authority).decode()},
         "rules": [rule | {"operations": ["DELETE"]}],
         "matchConditions": [{"name": "target", "expression": f'oldObject.metadata.uid == "{uid}"'}],
         "admissionReviewVersions": ["v1"],

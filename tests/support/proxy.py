@@ -150,8 +150,6 @@ def alter(change):
 
 
 class Proxy(BackgroundServer):
-    request_queue_size = 256
-
     def __init__(self, endpoint):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"

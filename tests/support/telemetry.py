@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import socket
 import subprocess
 import urllib.error
 import urllib.parse
@@ -12,15 +11,18 @@ from concurrent.futures import ThreadPoolExecutor
 from support.plugins import Mock
 from support.waiting import until
 from tailplane.embedded import children
+from tailplane.embedded.directory import free_port
 from tailplane.embedded.install import install
 
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        bound = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in bound]
+    """For servers that bind them later. No outgoing connection can take them meanwhile."""
+    ports = set()
+    for _ in range(count):
+        ports.add(free_port(avoid=ports))
+    return list(ports)
 
 
 def fetch(url):

@@ -154,7 +154,7 @@ def test_damaged_templates():
         for _ in range(ROUNDS)
     )
 
-    assert min(outcomes(render, TemplateError, texts)) > ROUNDS // 50
+    assert min(outcomes(render, TemplateError, texts)) > ROUNDS // 10
 
 
 def test_every_template_function_with_damaged_arguments():

@@ -85,7 +85,7 @@ class DataDirectory:
         """A free port: the one that `name` had last time, unless something else took it."""
         ports = self.record.ports
         if name not in ports or not _is_free(ports[name]):
-            ports[name] = _free_port(avoid=set(ports.values()))
+            ports[name] = free_port(avoid=set(ports.values()))
             self.save()
         return ports[name]
 
@@ -155,7 +155,7 @@ def _try_lock(descriptor: int, mode: int) -> bool:
     return True
 
 
-def _free_port(avoid: set[int]) -> int:
+def free_port(avoid: set[int]) -> int:
     # Below the range that systems hand to outgoing connections, which could take the port before
     # the server binds it, or while it restarts.
     while (port := random.SystemRandom().randrange(15000, 30000)) in avoid or not _is_free(port):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from support.clusters import (
+    HOURLY,
     OBJECT,
     OFTEN,
     TEAM_OBJECT,
@@ -17,8 +18,8 @@ from support.clusters import (
     texts,
     wrapped,
 )
+from support.teams import accept_examples
 from support.waiting import until
-from tailplane.api import names, yamltext
 from tailplane.api.objects import finalizers, is_deleting, ref_of
 
 OLD_OBJECT = ("kubernetes.crossplane.io/v1alpha1", "Object")
@@ -81,7 +82,7 @@ def test_nothing_is_written_once_converged_even_after_a_restart(hub, target):
         )
     ]
     look_again(hub, objects[0], "shows the second owner")
-    before = target.writes(), hub.settle()
+    before = target.settle(), hub.settle()
 
     hub.restart()
     for each in objects:
@@ -108,7 +109,9 @@ def test_references_wait_patch_follow_and_order_deletion(hub, target):
         patch_from(source, "data.name", "metadata.name"),
         patch_from(source, "data.colour", "data.colour"),
     ]
-    second = hub.apply(wrapped("second", config_map("unpatched"), references=references))
+    second = hub.apply(
+        wrapped("second", config_map("unpatched"), notes=HOURLY, references=references)
+    )
     failing(hub, second, "spec.references[1]: ConfigMap default/naming does not exist")
 
     hub.apply(source)
@@ -117,7 +120,7 @@ def test_references_wait_patch_follow_and_order_deletion(hub, target):
     assert target.get(result)["data"] == {"colour": "red"}
     held = f"kubernetes.crossplane.io/referred-by-object-{second['metadata']['uid']}"
     hub.patch(source, {"data": {"colour": "blue"}})
-    target.wait(result, lambda found: found["data"] == {"colour": "blue"}, timeout=30)
+    target.wait(result, lambda found: found["data"] == {"colour": "blue"})
 
     hub.delete(synced(hub, first))
     failing(hub, first, "waits for what refers to it: Object second")
@@ -174,26 +177,24 @@ def test_secrets_reach_the_target_and_the_connection_secret_but_never_status(hub
 )
 def test_readiness_follows_the_object_without_a_poll(hub, target, readiness, condition):
     manifest = deployment(f"ready-{condition.lower()}")
-    obj = hub.apply(wrapped("ready", manifest, readiness=readiness, watch=True))
+    obj = hub.apply(wrapped("ready", manifest, notes=HOURLY, readiness=readiness, watch=True))
     hub.condition(obj, "Synced")
     hub.condition(obj, "Ready", "False")
 
     set_status(
         target, manifest, {"replicas": 2, "conditions": [{"type": condition, "status": "True"}]}
     )
-    hub.ready(obj, timeout=30)
+    hub.ready(obj)
     set_status(
         target, manifest, {"replicas": 1, "conditions": [{"type": condition, "status": "False"}]}
     )
-    hub.condition(obj, "Ready", "False", timeout=30)
+    hub.condition(obj, "Ready", "False")
     remove(hub, obj)
 
 
 def test_a_watched_object_is_put_back_at_once(hub, target):
     manifest = config_map("watched", a="1")
-    obj = synced(
-        hub, hub.apply(wrapped("watched", manifest, notes={names.POLL_INTERVAL: "1h"}, watch=True))
-    )
+    obj = synced(hub, hub.apply(wrapped("watched", manifest, notes=HOURLY, watch=True)))
     target.patch(manifest, {"data": {"a": "2"}})
     target.wait(manifest, lambda found: found["data"] == {"a": "1"})
     target.delete(manifest)
@@ -275,18 +276,5 @@ def test_a_collection_has_a_member_for_each_match(hub, target, home):
 
 
 def test_upstreams_examples_are_accepted(hub, shared):
-    folders = [
-        shared / "corpus" / "resources" / f"provider-{name}" for name in ("kubernetes", "helm")
-    ]
-    examples = [
-        each
-        for folder in folders
-        for path in folder.rglob("*.yaml")
-        for each in yamltext.load_all(path.read_text())
-        if each and each["apiVersion"].startswith(("kubernetes.", "helm."))
-    ]
-    assert len(examples) > 80
-    for each in examples:
-        # A dry run: they name public repositories, which nothing here may contact.
-        each["metadata"] |= {"name": "example", "namespace": "default"}
-        hub.call(hub.client.apply(each, dry_run=True))
+    folders = (shared / f"corpus/resources/provider-{name}" for name in ("kubernetes", "helm"))
+    assert sum(accept_examples(hub, each, ("kubernetes.", "helm.")) for each in folders) > 80

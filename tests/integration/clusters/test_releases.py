@@ -1,10 +1,10 @@
 import json
-import signal
 
 import pytest
 
 from support.charts import Repository, helm, push_chart
 from support.clusters import (
+    HOURLY,
     OFTEN,
     RELEASE,
     TEAM_RELEASE,
@@ -18,6 +18,7 @@ from support.clusters import (
     texts,
 )
 from support.registry import PASSWORD, USERNAME, Front, oci_registry
+from support.teams import killed
 from support.waiting import until
 from tailplane.api import names
 from tailplane.api.objects import SECRET, Kind, labels
@@ -101,6 +102,7 @@ def test_values_patches_and_connection_details(hub, target, release):
     detail = {"apiVersion": "v1", "kind": "Secret", "name": "mixed", "fieldPath": "data.password"}
     obj = release(
         "mixed",
+        notes=HOURLY,
         spec={
             "connectionDetails": [detail | {"toConnectionSecretKey": "password"}],
             "writeConnectionSecretToRef": {"name": "mixed-out", "namespace": "default"},
@@ -127,9 +129,9 @@ def test_values_patches_and_connection_details(hub, target, release):
     assert history(target, "mixed") == ["deployed"]
 
     hub.patch(secret("inputs"), {"stringData": {"value": "rotated"}})
-    until(lambda: texts(hub, secret("mixed-out")) == {"password": "rotated"}, 30)
+    until(lambda: texts(hub, secret("mixed-out")) == {"password": "rotated"})
     hub.patch(config_map("inputs"), {"data": {"patch.yaml": ""}})
-    target.wait(config_map("mixed"), lambda found: "patched" not in found["data"], 30)
+    target.wait(config_map("mixed"), lambda found: "patched" not in found["data"])
 
     hub.patch(secret("inputs"), {"stringData": {"more": "labels: {a: s3 cr}"}})
     status = failing(hub, obj, "Invalid value")["status"]
@@ -148,12 +150,12 @@ def test_retries_stop_at_the_limit_across_a_restart(hub, target, release):
     hub.condition(obj, "Ready", "False")
     assert history(target, "limit") == ["superseded", "failed", "deployed", "failed"]
     assert history(target, "first") == ["failed", "failed"]
-    before = target.writes()
+    before = target.settle()
 
     hub.restart()
     look_again(hub, calm, "now")
-    polls = lists_of_secrets(target)
-    until(lambda: lists_of_secrets(target) > polls + 6)
+    lists = target.writes({"LIST"})["secrets"]
+    until(lambda: target.writes({"LIST"})["secrets"] > lists + 6)
     assert target.writes() == before
     failing(hub, obj, "Invalid value")
 
@@ -163,22 +165,12 @@ def test_retries_stop_at_the_limit_across_a_restart(hub, target, release):
     remove(hub, obj, first, calm)
 
 
-def lists_of_secrets(api):
-    text = api.call(api.client.transport.send("GET", "/metrics")).decode()
-    wanted = ("apiserver_request_total{", 'resource="secrets"', 'verb="LIST"')
-    lines = [line for line in text.splitlines() if all(part in line for part in wanted)]
-    return sum(float(line.rpartition(" ")[2]) for line in lines)
-
-
 def test_an_interrupted_install_is_finished(hub, target, release):
     obj = hub.apply(release("cut", values={"hook": True}))
     hook = target.wait(JOB.ref("cut", "default"))
     assert history(target, "cut") == ["pending-install"]
-    hub.daemon.stop(signal.SIGKILL)
-    lease = Kind("coordination.k8s.io/v1", "Lease")
-    for each in hub.select(lease, None, names.SYSTEM_NAMESPACE):  # Spares the wait for its end.
-        hub.delete(each)
-    hub.daemon.start()
+    with killed(hub):
+        pass
 
     hook = target.wait(hook, lambda found: found["metadata"]["uid"] != hook["metadata"]["uid"])
     moment = hook["metadata"]["creationTimestamp"]

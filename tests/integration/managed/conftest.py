@@ -1,11 +1,9 @@
-import asyncio
-
 import pytest
 
 from support.cloud import NAMESPACED, Cloud, Toy
 from support.cluster import bare_cluster
 from support.managed import Plane, eventually
-from tailplane.api.objects import ref_of
+from tailplane.api.objects import finalizers
 
 
 class ToyPlane(Plane):
@@ -31,10 +29,7 @@ class ToyPlane(Plane):
         call, calls = ("observe", obj["metadata"]["name"]), self.provider.cloud.calls
         wanted = calls.count(call) + count
         await eventually(lambda: calls.count(call) >= wanted)
-        ref = ref_of(obj)
-        for served in list(self.loop._kinds.values()):
-            if running := served.passes.running.get(ref):
-                await asyncio.wait([running[0]])
+        await self.pass_ends(obj)
 
     async def assert_quiet(self, obj):
         def activity():
@@ -67,4 +62,6 @@ async def plane(managed_cluster, cloud):
     async with ToyPlane(managed_cluster, Toy(cloud)) as plane:
         await plane.start()
         plane.config = await plane.configure()
+        # The last write for the config. Until then a delete could overtake its finalizers.
+        await plane.until(await plane.secret("credentials"), finalizers)
         yield plane

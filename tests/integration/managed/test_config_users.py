@@ -1,13 +1,9 @@
 """Who uses a ProviderConfig, and what is left when Crossplane's usages or the config itself go."""
 
 from support.composing import obj
-from tailplane.api.objects import finalizers, kind_of, ref_of
+from tailplane.api.objects import kind_of, ref_of
 from tailplane.controllers.crds import install_crd
 from tailplane.schema.managed import config_crd
-
-
-async def held_credentials(plane):
-    return await plane.until(await plane.secret("credentials"), finalizers)
 
 
 async def test_a_blocked_deletion_names_the_users_and_heeds_no_usage_of_crossplane(plane):
@@ -17,7 +13,6 @@ async def test_a_blocked_deletion_names_the_users_and_heeds_no_usage_of_crosspla
     )
     await install_crd(plane.runtime, usages)
     first, second = [await plane.add_ready("Store", name) for name in ("first", "second")]
-    await held_credentials(plane)
     metadata = {"labels": {"crossplane.io/provider-config": ref_of(plane.config).name}}
     usage = await plane.apply(
         obj(api_version, name, "left", plane.namespace, metadata=metadata, spec={})
@@ -32,7 +27,7 @@ async def test_a_blocked_deletion_names_the_users_and_heeds_no_usage_of_crosspla
 
 
 async def test_credentials_go_although_their_config_was_forced_away_unseen(plane):
-    secret = await held_credentials(plane)
+    secret = await plane.secret("credentials")
     await plane.stop()
     await plane.user.delete(plane.config)
     await plane.edit(plane.config, {"metadata": {"finalizers": None}})

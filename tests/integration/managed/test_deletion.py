@@ -29,7 +29,6 @@ async def test_a_namespace_goes_with_its_config_and_credentials(plane, cloud, re
     stores = [await plane.add("Store", f"data-{n}", {"keyed": True}) for n in range(5)]
     for store in stores:
         await plane.ready(store)
-    await held(plane)
     namespace = await plane.user.get(Kind("v1", "Namespace").ref(plane.namespace))
     if restart:
         await plane.stop()
@@ -49,7 +48,6 @@ async def test_a_namespace_goes_with_its_config_and_credentials(plane, cloud, re
 
 async def test_a_config_waits_for_its_users_even_those_of_a_kind_not_yet_served(plane, cloud):
     store = await plane.add_ready("Store", "data")
-    await held(plane)
     await plane.user.delete(plane.config)
     config = await plane.condition(plane.config, "Terminating", "True")
     assert config["status"]["users"] == 1
@@ -70,7 +68,6 @@ async def test_a_config_waits_for_its_users_even_those_of_a_kind_not_yet_served(
 
 async def test_credentials_are_released_by_a_config_that_went_without_its_finalizer(plane):
     await plane.add_ready("Store", "data")
-    await held(plane)
     await plane.user.delete(plane.config)
     await plane.edit(plane.config, {"metadata": {"finalizers": None}})
 
@@ -78,7 +75,6 @@ async def test_credentials_are_released_by_a_config_that_went_without_its_finali
 
 
 async def test_credentials_without_users_can_be_deleted_or_swapped(plane):
-    await held(plane)
     await plane.remove(await plane.secret("credentials"))
     await plane.configure()
     await held(plane)

@@ -11,7 +11,7 @@ from support.managed import eventually
 from support.overtaking import overtaking_delete
 from tailplane.api import names
 from tailplane.api.errors import Retry
-from tailplane.api.objects import SECRET, finalizers, ref_of
+from tailplane.api.objects import SECRET, ref_of
 from tailplane.controllers.ghosts import COPY
 from tailplane.engine.managed.secrets import state_ref
 
@@ -22,7 +22,6 @@ def overtaken(plane, managed_cluster):
 
     @contextlib.asynccontextmanager
     async def begin(*args, notes=None, **kwargs):
-        await plane.until(plane.config, finalizers)
         obj = await plane.add(*args, notes={names.PAUSED: "true", **(notes or {})}, **kwargs)
         with contextlib.ExitStack() as stack:
             api = stack.enter_context(Api(managed_cluster))

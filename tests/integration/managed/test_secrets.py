@@ -165,7 +165,7 @@ async def test_a_missing_provider_config_is_named_and_awaited(plane):
 
 async def test_a_tenant_gets_no_ambient_identity_and_no_foreign_secret(plane, cloud):
     await plane.put_secret("admin", {"account": b"root"}, namespace=names.SYSTEM_NAMESPACE)
-    await plane.configure(source="IRSA")
+    await plane.runtime.cache.confirm(ref_of(await plane.configure(source="IRSA")))
     store = await plane.add("Store", "data")
     await plane.fails(store, "spec.credentials.source IRSA would borrow")
 

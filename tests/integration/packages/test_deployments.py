@@ -5,7 +5,7 @@ import base64
 import pytest
 from cryptography import x509
 
-from support.composing import obj
+from support.pods import may
 from support.registry import Front
 from support.waiting import until
 from support.xpkg import SYSTEM
@@ -35,16 +35,6 @@ def start(plane, shelf, name, tag, **spec):
     )
     plane.condition(shelf.ref(name), "Healthy")
     return deployment
-
-
-def may(plane, account, verb, group, resource):
-    user = f"system:serviceaccount:{SYSTEM}:{account}"
-    spec = {
-        "user": user,
-        "resourceAttributes": {"verb": verb, "group": group, "resource": resource},
-    }
-    review = obj("authorization.k8s.io/v1", "SubjectAccessReview", "", spec=spec)
-    return plane.call(plane.client.create(review))["status"]["allowed"]
 
 
 def certificate(plane, name, key="tls.crt"):

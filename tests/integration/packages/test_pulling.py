@@ -148,8 +148,8 @@ def test_only_what_the_key_has_signed_is_installed(plane, shelf, cosign):
         shelf.setting("ImageConfig", matchImages=matches, verification=verification)
 
     require(key={"secretRef": {"name": shelf.owner, "key": "key"}})
-    applied = shelf.healthy("app", "v1")["status"]["appliedImageConfigRefs"]
-    assert applied == [{"name": shelf.owner, "reason": "VerifyImage"}]
+    app, verified = shelf.healthy("app", "v1"), [{"name": shelf.owner, "reason": "VerifyImage"}]
+    plane.wait(app, lambda now: now["status"].get("appliedImageConfigRefs") == verified)
     shelf.refused("app", "v2", f'the authority "ci" has not signed {unsigned}')
     require(keyless={"identities": [{"issuer": "someone"}]})
     shelf.refused("app", "v2", "keyless ones are not supported")

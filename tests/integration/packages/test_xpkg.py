@@ -12,7 +12,6 @@ from support.xpkg import runtime_image
 from tailplane.api import conditions, yamltext
 from tailplane.api.composite import composed_refs
 from tailplane.api.names import FUNCTION
-from tailplane.api.objects import kind_of, ref_of
 from tailplane.embedded.install import install
 
 
@@ -71,15 +70,7 @@ def test_a_configuration_is_installed_upgraded_and_rolled_back_while_its_xr_stay
         xpkg("update", "configuration", f"{app}:{tag}", "--wait", "60s")
         plane.wait(settings, lambda found, key=key: found["data"] == {key: "Hello"})
 
-    async def versions_since():
-        last, seen = int((await plane.client.get(ref_of(xr)))["metadata"]["resourceVersion"]), []
-        async for batch in plane.client.watch(kind_of(xr), xr["metadata"]["resourceVersion"]):
-            seen += [json.loads(line)["object"] for line in batch]
-            if int(seen[-1]["metadata"]["resourceVersion"]) >= last:
-                break
-        return seen
-
-    history = plane.call(versions_since())
+    history = plane.history(xr)
     assert len(history) >= 2
     assert all(conditions.is_true(each, name) for each in history for name in ("Ready", "Synced"))
     shelf.publish("app", "unused")  # So that the shelf knows the package, and removes it.
@@ -87,6 +78,8 @@ def test_a_configuration_is_installed_upgraded_and_rolled_back_while_its_xr_stay
     assert (states, shelf.active("app")) == ([(2, "Inactive"), (3, "Active")], ["v1.0.0"])
 
     assert "exists already" in xpkg("install", "configuration", f"{app}:v1.0.0", status=1)
+    xpkg("update", "configuration", f"{app}:v9")
+    plane.condition(shelf.ref("app"), "Installed", "False", "answered 404")
     assert "answered 404" in xpkg("update", "configuration", f"{app}:v9", "-w", "1s", status=1)
 
 

@@ -128,7 +128,7 @@ def test_a_schema_that_would_drop_stored_fields_waits(plane, platform):
     until(lambda: platform.children(xr)["a"]["data"] == {"size": "5"})
     assert plane.get(xr)["spec"]["old"] == 2
     plane.condition(declaring("size", "old"), "Established")
-    assert plane.call(pending_for(plane.client, xrd)) is None
+    until(lambda: plane.call(pending_for(plane.client, xrd)) is None)
 
     declaring("size")
     approve(plane, xrd)

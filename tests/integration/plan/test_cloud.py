@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.composing import CONFIG_MAP, Platform, obj, template_step
+from support.composing import AUTO_READY, CONFIG_MAP, Platform, obj, template_step
 from support.emulator import aws_client
 from support.plane import control_plane
 from support.planning import fields, only, plan
@@ -47,11 +47,10 @@ class Estate:
         plane.apply(self.composition("first"))
 
     def composition(self, edition):
-        ready = {"step": "ready", "functionRef": {"name": "function-auto-ready"}}
         spec = {
             "compositeTypeRef": {"apiVersion": self.platform.api_version, "kind": "App"},
             "mode": "Pipeline",
-            "pipeline": [template_step(TEMPLATE.replace("EDITION", edition)), ready],
+            "pipeline": [template_step(TEMPLATE.replace("EDITION", edition)), AUTO_READY],
         }
         return obj("apiextensions.crossplane.io/v1", "Composition", self.platform.group, spec=spec)
 

@@ -115,6 +115,7 @@ def test_a_kill_just_after_the_password_is_set_loses_nothing(team, plane, pg):
     def wait_for_standby(name):
         pg(f"ALTER SYSTEM SET synchronous_standby_names = '{name}'")
         pg("SELECT pg_reload_conf()")
+        until(lambda: pg("SHOW synchronous_standby_names") == [(name,)])
 
     pg(f"CREATE ROLE {team.id} LOGIN PASSWORD 'before'")
     wait_for_standby("absent")  # A commit now takes effect, and is never answered.

@@ -156,15 +156,14 @@ def test_a_cluster_is_compared_taken_over_and_handed_back(command, tmp_path):
         plane.apply(lease | {"spec": renewal("them") | {"leaseDurationSeconds": 3600}})
         assert "Crossplane is running" in refusal(plane)
 
-        before = plane.settle()
+        before, leases = plane.settle(), plane.select(LEASE, None, SYSTEM_NAME)
         said = read_only(plane, tmp_path)
         assert "differs" in said and "tags.team" in said and "calm" not in said, said
         assert "the first since the takeover" in said, said
         assert "orders" not in said and "shop" not in said, said
         assert {ref_of(each): plane.get(each)["metadata"]["uid"] for each in MADE} == uids
-        assert all(
-            n == before[k] for k, n in plane.writes().items() if "bucket" in k or "lease" in k
-        )
+        assert not [name for name in plane.writes() - before if "bucket" in name]
+        assert plane.select(LEASE, None, SYSTEM_NAME) == leases
 
         plane.patch(calm, {"spec": {"later": "yes"}})
         assert "spec.later of Bucket calm is unknown" in command("takeover", *here).out

@@ -1,10 +1,8 @@
 """Ten common faults, each two levels below a claim, whose own status must name it."""
 
-import json
-
 import pytest
 
-from support.composing import Platform, child, obj
+from support.composing import AUTO_READY, Platform, child, obj
 from support.emulator import aws_emulator
 from support.plane import control_plane
 from support.plugins import aws_config, install_provider, store_config
@@ -24,7 +22,6 @@ TEMPLATE = """
     "namespace: default\n  name: {{ .name }}",
     ready=None,
 )
-READY_STEP = {"step": "ready", "functionRef": {"name": "function-auto-ready"}}
 POLICIES = "admissionregistration.k8s.io/v1"
 
 
@@ -96,7 +93,7 @@ def deny_config_map(plane, name):
 def claims(plane):
     platform = Platform(plane)
     platform.define(scope="LegacyCluster", claimNames={"kind": "Order", "plural": "orders"})
-    platform.compose(TEMPLATE + "{{ end }}", READY_STEP)
+    platform.compose(TEMPLATE + "{{ end }}", AUTO_READY)
     waits = {"compositeDeletePolicy": "Foreground"}
     return {
         name: plane.apply(obj(platform.api_version, "Order", name, "default", spec=spec | waits))
@@ -105,10 +102,11 @@ def claims(plane):
 
 
 def check(plane, claim, blocked, said, advised):
-    stored = plane.wait(claim, lambda now: said in json.dumps(now.get("status")), timeout=120)
-    cause = find(stored, "Ready")["message"].partition("Cause: ")[2]
-    assert cause.startswith(blocked)
-    assert said in cause
+    def named(now):
+        cause = (find(now, "Ready") or {}).get("message", "").partition("Cause: ")[2]
+        return cause.startswith(blocked) and said in cause and cause
+
+    cause = named(plane.wait(claim, named, timeout=120))
     assert "hunter2" not in cause
     assert advised in advice_for(ref_of(claim), cause)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.composing import CONFIG_MAP, Platform, child, obj
+from support.composing import AUTO_READY, CONFIG_MAP, Platform, child, obj
 from support.emulator import aws_client
 from support.plane import OFFLINE, control_plane
 from support.plugins import install_provider
@@ -155,7 +155,6 @@ def site(plane):
         body = f"spec:\n  forProvider: {{region: {REGION}, {fields}}}\n  {more}"
         return child(kind.lower(), body, kind, EC2, f"name: {kind.lower()}", ready=None)
 
-    ready = {"step": "ready", "functionRef": {"name": "function-auto-ready"}}
     rule = "cidrIpv4: 10.0.0.0/8, ipProtocol: tcp, fromPort: 1, toPort: 2"
     platform.compose(
         resource("Subnet", "cidrBlock: 10.7.1.0/24, vpcIdRef: {name: vpc}")
@@ -163,7 +162,7 @@ def site(plane):
         + resource(
             "SecurityGroupIngressRule", f"{rule}, securityGroupIdRef: {{name: securitygroup}}"
         ),
-        ready,
+        AUTO_READY,
         kind="Zone",
     )
     secret = "writeConnectionSecretToRef: {name: network}"
@@ -171,7 +170,7 @@ def site(plane):
         resource("VPC", "cidrBlock: 10.7.0.0/16, tags: {team: blue}", secret)
         + child("zone", "spec: {}", "Zone", platform.api_version, "name: zone", ready=None)
         + child("settings", "data: {size: small}", metadata="name: settings"),
-        ready,
+        AUTO_READY,
     )
     platform.app = plane.ready(platform.create())
     platform.vpc = plane.get(Kind(EC2, "VPC").ref("vpc", platform.namespace))

@@ -132,7 +132,7 @@ def test_the_keyboard_leads_to_the_cause_its_events_and_a_masked_secret(page, li
 
     def tab_to(target):
         expect(target).to_be_visible()
-        until(lambda: press("Tab") or target.evaluate("it => it === document.activeElement"), 20)
+        until(lambda: press("Tab") or target.evaluate("it => it === document.activeElement"))
 
     visit(page, link, "resources", namespace=shop.namespace)
     expect(column(page, "Name")).to_have_count(3)

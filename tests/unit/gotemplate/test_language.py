@@ -1,11 +1,10 @@
 import copy
-import random
 import subprocess
 import sys
 
 import pytest
 
-from support.go_templates import DATA, PART, Generator, render
+from support.go_templates import DATA, render
 from tailplane.gotemplate.errors import TemplateError
 from tailplane.gotemplate.template import Template
 
@@ -105,23 +104,6 @@ def test_a_template_sees_its_own_changes_and_the_caller_does_not():
     text = '{{ $_ := set .spec.deep "a" 1 }}{{ $_ := merge (dict) .spec .spec }}{{ .spec.deep.a }}'
     assert render(text) == "1"
     assert before == DATA
-
-
-def test_damaged_templates_raise_only_template_errors():
-    generator, chance = Generator(seed=1, mistakes=0.3), random.Random(1)
-    pieces = [*"(){}|.$,\"`'\\-1e \n", "{{", "}}", ":=", "/*", "end", "else", "nil", "define", ""]
-    rendered = refused = 0
-    for _ in range(3000):
-        text = generator.template()
-        for _ in range(chance.randrange(3)):
-            at = chance.randrange(len(text))
-            text = text[:at] + chance.choice(pieces) + text[at + chance.randrange(3) :]
-        try:
-            render(text + chance.choice([PART, PART, ""]))
-            rendered += 1
-        except TemplateError:
-            refused += 1
-    assert min(rendered, refused) > 300
 
 
 def test_a_plain_template_loads_no_heavy_library():

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from support.telemetry import free_ports
 from tailplane.packages.loopback import on_loopback
 
 # It only binds, and never listens, so nothing is open even if the addresses stay as they are.
@@ -19,12 +20,6 @@ print(json.dumps(found))
 """
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 def bound(asked, ports):
     command = [sys.executable, "-c", BINDS, json.dumps(asked)]
     return json.loads(on_loopback(lambda: subprocess.check_output(command), ports))
@@ -32,7 +27,7 @@ def bound(asked, ports):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="seccomp is Linux's")
 def test_a_program_binds_only_loopback_and_ports_of_its_own():
-    given, private = free_port(), free_port()
+    given, private = free_ports(2)
     asked = [("0.0.0.0", 9443), ("0.0.0.0", 8080), ("127.0.0.1", private)]
     served, other, own = bound(asked, {9443: given})
     assert (served, own) == (["127.0.0.1", given], ["127.0.0.1", private])
