@@ -21,6 +21,7 @@ LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 COMPOSITE = "crossplane.io/composite"
 CLAIM_NAME = "crossplane.io/claim-name"
 CLAIM_NAMESPACE = "crossplane.io/claim-namespace"
+COMPOSITE_LABELS = (COMPOSITE, CLAIM_NAME, CLAIM_NAMESPACE)
 COMPOSITION_NAME = "crossplane.io/composition-name"
 COMPOSITION_HASH = "crossplane.io/composition-hash"
 IN_USE = "crossplane.io/in-use"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tailplane.api.conditions import READY, find
+from tailplane.api.conditions import READY, find, has_pause_annotation
 from tailplane.api.names import PAUSED
-from tailplane.api.objects import Ref, annotations, dig, is_deleting
+from tailplane.api.objects import Ref, dig, is_deleting
 from tailplane.engine.composite.cause import MARK, deletion_block
 from tailplane.engine.freeze import HELD
 from tailplane.workflows.tree import Node, State, detail_of, problem_in
@@ -94,7 +94,7 @@ def _causes(node: Node, *, going: bool = False) -> Iterator[Cause]:
 
 def _problem(node: Node, *, going: bool) -> tuple[str, str]:
     obj = node.obj or {}
-    if annotations(obj).get(PAUSED) == "true":
+    if has_pause_annotation(obj):
         return "", "it is paused"
     if (condition := problem_in(obj, "Healthy")) and (going or node.state is State.FAILING):
         return str(condition.get("lastTransitionTime", "")), detail_of(condition)

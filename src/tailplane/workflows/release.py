@@ -36,7 +36,6 @@ from tailplane.workflows.lookup import Lookup
 MANAGER = "tailplane-release"
 PAUSE = 0.1
 _OWN_FINALIZERS = (names.COMPOSITE_FINALIZER, names.CLAIM_FINALIZER)
-_COMPOSITE_LABELS = (names.COMPOSITE, names.CLAIM_NAME, names.CLAIM_NAMESPACE)
 
 
 class Tree(NamedTuple):
@@ -183,8 +182,8 @@ def _home(above: Obj, obj: Obj) -> str:
 
 
 def _is_let_go(obj: Obj) -> bool:
-    notes = annotations(obj)
-    return notes.get(names.DELETION_POLICY) == "Retain" or notes.get(names.PAUSED) == "true"
+    is_retained = annotations(obj).get(names.DELETION_POLICY) == "Retain"
+    return is_retained or conditions.has_pause_annotation(obj)
 
 
 def _has_paused(obj: Obj) -> bool:
@@ -206,7 +205,7 @@ def _retained(obj: Obj) -> Obj:
 
 def _disowned(obj: Obj, owners: set[str]) -> Obj:
     kept = [e for e in obj["metadata"].get("ownerReferences") or () if e["uid"] not in owners]
-    return {"metadata": {"ownerReferences": kept, "labels": dict.fromkeys(_COMPOSITE_LABELS)}}
+    return {"metadata": {"ownerReferences": kept, "labels": dict.fromkeys(names.COMPOSITE_LABELS)}}
 
 
 def _without_own_finalizers(obj: Obj) -> Obj:

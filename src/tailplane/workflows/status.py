@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from tailplane.api.clock import parse_timestamp
-from tailplane.api.conditions import READY, find
+from tailplane.api.conditions import READY, find, has_pause_annotation
 from tailplane.api.errors import Failure
-from tailplane.api.names import NAMESPACE, PAUSED, SYSTEM_NAMESPACE, XRD
-from tailplane.api.objects import Kind, Obj, annotations, dig, kind_of
+from tailplane.api.names import NAMESPACE, SYSTEM_NAMESPACE, XRD
+from tailplane.api.objects import Kind, Obj, dig, kind_of
 from tailplane.api.types.approval import PENDING_CHANGE
 from tailplane.api.types.rollout import ROLLOUT
 from tailplane.controllers.managed.parts import lease_name
@@ -106,7 +106,7 @@ def _node(lookup: Lookup, obj: Obj) -> Node:
 
 
 def health_of(node: Node) -> str:
-    if annotations(node.obj or {}).get(PAUSED) == "true":
+    if has_pause_annotation(node.obj or {}):
         return "paused"
     return "failing" if cause_in(node.obj or {}) else node.state.name.lower()
 

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable, Collection, Iterator
 from typing import NamedTuple
 
 from tailplane.api.composite import composed_refs
-from tailplane.api.conditions import READY, SYNCED, find
-from tailplane.api.names import CRD, PAUSED, PROVIDER, XRD
-from tailplane.api.objects import Kind, Obj, Ref, annotations, dig, is_deleting, kind_of
+from tailplane.api.conditions import READY, SYNCED, find, has_pause_annotation
+from tailplane.api.names import CRD, PROVIDER, XRD
+from tailplane.api.objects import Kind, Obj, Ref, dig, is_deleting, kind_of
 
 _AWAITED_BY_KIND = {
     (CRD.group, CRD.kind): "Established",
@@ -99,7 +99,7 @@ def judge(obj: Obj, awaited: str | None) -> tuple[State, str]:
         return State.WORKING, "Deleting"
     if awaited is None:
         return State.READY, ""
-    if annotations(obj).get(PAUSED) == "true":
+    if has_pause_annotation(obj):
         return State.READY, "Paused"
     wanted = [awaited]
     if kind_of(obj).kind == XRD.kind and dig(obj, "spec", "claimNames"):

@@ -32,7 +32,6 @@ from tailplane.kube.apply import pending_intent
 from tailplane.kube.errors import Conflict, Forbidden, Invalid, NotFound, conflict_over
 
 MAX_REMEMBERED_CHANGES = 10_000
-_COMPOSITE_LABELS = (names.COMPOSITE, names.CLAIM_NAME, names.CLAIM_NAMESPACE)
 _GO_POINTER = re.compile(r"0x[0-9a-f]{8,}")
 
 
@@ -178,7 +177,7 @@ class ChildWriter:
 
     async def _delete(self, xr: Obj, child: Obj) -> None:
         # Usages select by these labels, and must not hold on to what is going.
-        unlabelled = {"metadata": {"labels": dict.fromkeys(_COMPOSITE_LABELS)}}
+        unlabelled = {"metadata": {"labels": dict.fromkeys(names.COMPOSITE_LABELS)}}
         if names.COMPOSITE in labels(child):
             child = await self._client.patch(child, unlabelled)
         await self._client.delete(child, "Foreground" if composed_refs(child) else "Background")

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from tailplane.api import names
 from tailplane.api.clock import parse_duration
+from tailplane.api.conditions import has_pause_annotation
 from tailplane.api.errors import Stop
 from tailplane.api.objects import Obj, annotations, dig
 
@@ -22,7 +23,7 @@ class Policy(Struct, frozen=True):
 
 def is_paused(obj: Obj) -> bool:
     by_policy = dig(obj, "spec", "managementPolicies") == []
-    return by_policy or annotations(obj).get(names.PAUSED) == "true"
+    return by_policy or has_pause_annotation(obj)
 
 
 def policy_of(obj: Obj) -> Policy:
