@@ -101,6 +101,16 @@ class Api:
     def ready(self, what, timeout=TIMEOUT):
         return self.condition(what, "Ready", timeout=timeout)
 
+    def settled(self, what, timeout=TIMEOUT):
+        self.condition(what, "Synced", timeout=timeout)
+        return self.ready(what)
+
+    def remove(self, *objects):
+        for each in objects:
+            self.delete(each)
+        for each in objects:
+            self.gone(each)
+
     def gone(self, what, timeout=TIMEOUT):
         until(lambda: self.get(what) is None, timeout)
 

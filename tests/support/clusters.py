@@ -61,10 +61,3 @@ def look_again(plane, what, token):
     """Returns once a whole pass has run."""
     plane.annotate(what, {names.RECONCILE_REQUESTED_AT: token})
     return plane.wait(what, lambda obj: obj["status"].get("lastHandledReconcileAt") == token)
-
-
-def remove(plane, *objects):
-    for each in objects:
-        plane.delete(each)
-    for each in objects:
-        plane.gone(each)

@@ -107,8 +107,7 @@ class Team:
         return self.settled(self.add(*arguments, **options))
 
     def settled(self, resource):
-        self.plane.condition(resource, "Synced")
-        return self.plane.ready(resource)
+        return self.plane.settled(resource)
 
     def edit(self, resource, **parameters):
         return self.plane.patch(resource, {"spec": {"forProvider": parameters}})
@@ -128,10 +127,7 @@ class Team:
         )
 
     def remove(self, *resources):
-        for each in resources:
-            self.plane.delete(each)
-        for each in resources:
-            self.plane.gone(each)
+        self.plane.remove(*resources)
 
     def reported(self, resource):
         """All that anyone who may not read Secrets can learn."""

@@ -12,7 +12,6 @@ from support.clusters import (
     look_again,
     make,
     namespace,
-    remove,
     secret,
     synced,
     texts,
@@ -61,7 +60,7 @@ def test_create_update_drift_and_delete(hub, target, home):
     target.delete(manifest)
     target.wait(manifest, lambda found: found["data"] == {"kept": "new"})
 
-    remove(hub, obj)
+    hub.remove(obj)
     assert target.get(manifest) is None
 
 
@@ -97,7 +96,7 @@ def test_nothing_is_written_once_converged_even_after_a_restart(hub, target):
     target.patch(rewritten, {"spec": {"replicas": 5}})
     look_again(hub, objects[0], "later")
     assert target.get(rewritten)["spec"]["replicas"] == 2
-    remove(hub, *objects)
+    hub.remove(*objects)
     assert not is_deleting(target.get(namespace("calm")))
 
 
@@ -127,7 +126,7 @@ def test_references_wait_patch_follow_and_order_deletion(hub, target):
     assert target.get(config_map("first"))
     hub.patch(source, {"metadata": {"finalizers": [held]}, "data": {"name": None}})
     failing(hub, second, "data.name: no such field")
-    remove(hub, second)
+    hub.remove(second)
     hub.gone(first)
     assert (target.get(result), finalizers(hub.get(source))) == (None, [])
 
@@ -164,7 +163,7 @@ def test_secrets_reach_the_target_and_the_connection_secret_but_never_status(hub
     hub.condition(
         hub.apply(hush), "Ready", "False", "spec.connectionDetails[1]: data.later: no such"
     )
-    remove(hub, hush, plain)
+    hub.remove(hush, plain)
 
 
 @pytest.mark.parametrize(
@@ -189,7 +188,7 @@ def test_readiness_follows_the_object_without_a_poll(hub, target, readiness, con
         target, manifest, {"replicas": 1, "conditions": [{"type": condition, "status": "False"}]}
     )
     hub.condition(obj, "Ready", "False")
-    remove(hub, obj)
+    hub.remove(obj)
 
 
 def test_a_watched_object_is_put_back_at_once(hub, target):
@@ -199,7 +198,7 @@ def test_a_watched_object_is_put_back_at_once(hub, target):
     target.wait(manifest, lambda found: found["data"] == {"a": "1"})
     target.delete(manifest)
     target.wait(manifest)
-    remove(hub, obj)
+    hub.remove(obj)
 
 
 def test_the_older_version_converts_both_ways(hub, target):
@@ -212,7 +211,7 @@ def test_the_older_version_converts_both_ways(hub, target):
 
     hub.apply(make(OLD_OBJECT, "old", spec=spec | {"managementPolicy": "ObserveCreateUpdate"}))
     target.wait(manifest, lambda found: found["data"] == {"a": "2"})
-    remove(hub, old)
+    hub.remove(old)
     assert target.get(manifest)
 
 
@@ -222,7 +221,7 @@ def test_fields_written_before_server_side_apply_are_taken_over(hub, target):
     obj = synced(hub, hub.apply(wrapped("legacy", config_map("legacy", kept="1"))))
 
     assert target.get(manifest)["data"] == {"kept": "1"}
-    remove(hub, obj)
+    hub.remove(obj)
 
 
 def test_bad_manifests_are_named_and_can_be_deleted(hub, target):
@@ -242,7 +241,7 @@ def test_bad_manifests_are_named_and_can_be_deleted(hub, target):
     objects.append(hub.apply(wrapped("frozen", frozen | {"data": {"a": "2"}})))
     failing(hub, objects[-1], "field is immutable")
     assert target.get(frozen)["data"] == {"a": "1"}
-    remove(hub, *objects)
+    hub.remove(*objects)
 
 
 @pytest.mark.parametrize("home", [None, "default"])
@@ -270,7 +269,7 @@ def test_a_collection_has_a_member_for_each_match(hub, target, home):
     target.delete(sources[2])
     look_again(hub, collection, "now")
     until(lambda: len(members()) == 1)
-    remove(hub, collection)
+    hub.remove(collection)
     until(lambda: not members())
     assert target.get(sources[1])
 

@@ -1,7 +1,7 @@
 """Plans for Objects and Releases, which must leave the other cluster alone."""
 
 from support.charts import Repository
-from support.clusters import RELEASE, config_map, make, remove, secret, synced, wrapped
+from support.clusters import RELEASE, config_map, make, secret, synced, wrapped
 from support.planning import fields, only, plan
 
 
@@ -20,7 +20,7 @@ def test_an_object_is_planned_also_in_a_freeze(hub, target):
     assert fields(change) == {"spec.forProvider.manifest.data.v": ("1", "2")}
     assert target.get(config_map("planned"))["data"] == {"v": "1"}
     hub.annotate(stored, {"tailplane.io/freeze": None})
-    remove(hub, stored)
+    hub.remove(stored)
 
 
 def test_the_plan_of_a_wrapped_secret_shows_no_value(hub):
@@ -30,7 +30,7 @@ def test_the_plan_of_a_wrapped_secret_shows_no_value(hub):
     reports.append(plan(hub, after))
     assert [only(each, "Object").action for each in reports] == ["create", "update"]
     assert "hunter" not in repr(reports) and "aHVudGVy" not in repr(reports)
-    remove(hub, stored)
+    hub.remove(stored)
 
 
 def test_a_release_is_planned(hub, target):
@@ -47,4 +47,4 @@ def test_a_release_is_planned(hub, target):
         installed = target.get(config_map("foreseen"))
         assert fields(only(plan(hub, after), "Release")) == {"spec.forProvider.values.a": (1, 2)}
         assert target.get(config_map("foreseen")) == installed
-        remove(hub, stored)
+        hub.remove(stored)

@@ -12,7 +12,6 @@ from support.clusters import (
     failing,
     look_again,
     make,
-    remove,
     secret,
     synced,
     texts,
@@ -79,7 +78,7 @@ def test_install_upgrade_drift_and_uninstall(hub, target, release, repository):
 
     hub.patch(obj, {"spec": {"forProvider": {"namespace": "default"}}})
     failing(hub, obj, "spec.forProvider.namespace cannot change")
-    remove(hub, obj)
+    hub.remove(obj)
     assert (history(target, "life"), target.get(config_map("life", "made"))) == ([], None)
 
 
@@ -136,7 +135,7 @@ def test_values_patches_and_connection_details(hub, target, release):
     hub.patch(secret("inputs"), {"stringData": {"more": "labels: {a: s3 cr}"}})
     status = failing(hub, obj, "Invalid value")["status"]
     assert "s3 cr" not in json.dumps(status) + hub.daemon.log + str(hub.events(obj))
-    remove(hub, secret("inputs"), obj)
+    hub.remove(secret("inputs"), obj)
 
 
 def test_retries_stop_at_the_limit_across_a_restart(hub, target, release):
@@ -162,7 +161,7 @@ def test_retries_stop_at_the_limit_across_a_restart(hub, target, release):
     for name in ("limit", "first"):
         fixed = hub.apply(release(name, spec=limited, values={"labels": {"a": "b"}}))
         assert synced(hub, fixed)["status"]["failed"] == 0
-    remove(hub, obj, first, calm)
+    hub.remove(obj, first, calm)
 
 
 def test_an_interrupted_install_is_finished(hub, target, release):
@@ -179,7 +178,7 @@ def test_an_interrupted_install_is_finished(hub, target, release):
     target.call(target.client.update_status(hook, status))
     synced(hub, obj)
     assert history(target, "cut") == ["failed", "deployed"]
-    remove(hub, obj)
+    hub.remove(obj)
 
 
 def test_private_repositories_urls_and_oci(hub, target, release, repository):
@@ -211,7 +210,7 @@ def test_private_repositories_urls_and_oci(hub, target, release, repository):
                 (version, revision)
             ] * 2
             assert seen[1].get("digest") == pair[1].get("digest")
-    remove(hub, *objects)
+    hub.remove(*objects)
 
 
 def test_a_release_is_adopted_as_it_is_and_has_one_owner(hub, target, release, repository):
@@ -220,17 +219,17 @@ def test_a_release_is_adopted_as_it_is_and_has_one_owner(hub, target, release, r
     adopted = synced(hub, hub.apply(release("adopted", notes=named, values={"a": 1})))
     second = hub.apply(release("second", notes=named))
     failing(hub, second, "adopted")
-    remove(hub, second)
+    hub.remove(second)
     assert history(target, "by-hand") == ["deployed"]
 
     owner = synced(hub, hub.apply(release("owned", notes={names.DELETION_POLICY: "Retain"})))
     rival = hub.apply(release("rival", notes={names.EXTERNAL_NAME: "owned"}))
     failing(hub, rival, "belongs to release owned")
-    remove(hub, owner)
+    hub.remove(owner)
     look_again(hub, rival, "now")
     synced(hub, rival)
     assert history(target, "owned") == ["deployed"]
-    remove(hub, adopted, rival)
+    hub.remove(adopted, rival)
 
 
 def test_bad_input_is_named_and_stays_text(hub, target, release, repository):
@@ -253,4 +252,4 @@ def test_bad_input_is_named_and_stays_text(hub, target, release, repository):
     objects = [hub.apply(release(f"bad-{n}", **each)) for n, each in enumerate(broken.values())]
     for obj, cause in zip(objects, broken, strict=True):
         failing(hub, obj, cause)
-    remove(hub, *objects)
+    hub.remove(*objects)

@@ -9,7 +9,6 @@ from support.clusters import (
     make,
     namespace,
     provider_config,
-    remove,
     secret,
     synced,
     wrapped,
@@ -47,7 +46,7 @@ def test_an_object_acts_as_the_providers_account_with_the_rights_bound_to_it(hub
     synced(hub, inside)
     failing(hub, outside, "is forbidden")
     assert hub.get(config_map("inside"))
-    remove(hub, inside, outside)
+    hub.remove(inside, outside)
 
 
 def test_helm_acts_as_the_account_that_a_runtime_config_names(hub):
@@ -65,7 +64,7 @@ def test_helm_acts_as_the_account_that_a_runtime_config_names(hub):
         look_again(hub, obj, "now")
         synced(hub, obj)
     assert hub.get(config_map("local"))
-    remove(hub, obj)
+    hub.remove(obj)
 
 
 def test_a_tenant_borrows_nothing(hub, target, tmp_path):
@@ -110,7 +109,7 @@ def test_a_tenant_borrows_nothing(hub, target, tmp_path):
     for obj, cause in refused:
         failing(hub, obj, cause)
     assert not marker.exists()
-    remove(hub, *(obj for obj, _ in refused))
+    hub.remove(*(obj for obj, _ in refused))
 
 
 def test_a_namespace_goes_with_its_credentials(hub, target):

@@ -15,7 +15,9 @@ from tailplane.api.objects import Kind, annotations
 from tailplane.controllers.managed import passes
 from tailplane.engine.freeze import EVERYWHERE, FREEZE, REPORT_ONLY, SYSTEM
 from tailplane.engine.managed.drift import DRIFT, REPAIRS, WINDOW
-from tailplane.workflows.drift import differences
+from tailplane.engine.managed.policy import open_request
+from tailplane.workflows.drift import differences, objects_in, refreshed
+from tailplane.workflows.lookup import Lookup
 
 HOURLY = {names.POLL_INTERVAL: "1h"}
 
@@ -198,3 +200,21 @@ async def test_a_watched_resource_in_conflict_is_not_repaired_without_pause(
     await plane.condition(store, "Conflict", "True")
     await asyncio.sleep(0.5)
     assert cloud.count("update") == REPAIRS
+
+
+async def test_a_refresh_outlasts_resources_that_go_or_are_paused_meanwhile(plane, monkeypatch):
+    going, paused, _ = [await plane.add_ready("Store", each) for each in ("a", "b", "c")]
+
+    async def outdated_list(*arguments):
+        monkeypatch.setattr("tailplane.workflows.drift.objects_in", objects_in)
+        listed = await objects_in(*arguments)
+        await plane.remove(going)
+        await plane.annotate(paused, names.PAUSED, "true")
+        await plane.fails(paused, "paused")
+        return listed
+
+    monkeypatch.setattr("tailplane.workflows.drift.objects_in", outdated_list)
+    found = await refreshed(await Lookup.of(plane.user), plane.namespace, 60)
+    answered = {each["metadata"]["name"]: not open_request(each) for each in found}
+    assert all(names.RECONCILE_REQUESTED_AT in annotations(each) for each in found)
+    assert answered == {"b": False, "c": True}

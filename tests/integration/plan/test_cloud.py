@@ -118,7 +118,7 @@ class Estate:
             settled = all(map(is_settled, objects))
             return settled and [None, *(each["metadata"]["resourceVersion"] for each in objects)]
 
-        until(lambda: (seen := versions()) and plane.settle(0.15) and seen == versions(), 120)
+        until(lambda: (seen := versions()) and plane.settle(0.3) and seen == versions(), 120)
         return len(approved)
 
 

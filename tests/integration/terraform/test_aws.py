@@ -49,19 +49,8 @@ def manifest(kind, spec=None, *, called=None, **parameters):
     }
 
 
-def settled(plane, obj):
-    plane.condition(obj, "Synced")
-    return plane.ready(obj)
-
-
 def edit(plane, obj, **parameters):
     return plane.patch(obj, {"spec": {"forProvider": parameters}})
-
-
-def remove(plane, *objects):
-    for obj in objects:
-        plane.delete(obj)
-        plane.gone(obj)
 
 
 def vpcs(endpoint, cidr):
@@ -80,29 +69,29 @@ def test_create_update_drift_and_delete_as_the_cloud_sees_them(plane, endpoint, 
     bucket = manifest("Bucket")
     name = bucket["metadata"]["name"]
     plane.apply(subnet, vpc, bucket)
-    stored = [settled(plane, each) for each in (vpc, subnet, bucket)]
+    stored = [plane.settled(each) for each in (vpc, subnet, bucket)]
     (real,) = vpcs(endpoint, "10.1.0.0/16")
     assert annotations(stored[0])[EXTERNAL_NAME] == real["VpcId"]
     assert stored[1]["status"]["atProvider"]["vpcId"] == real["VpcId"]
     assert tags(real["Tags"])["tailplane-name"] == vpc["metadata"]["name"]
     assert stored[0]["status"]["atProvider"]["tags"] == {"team": "blue"}
 
-    settled(plane, edit(plane, bucket, tags={"team": "red"}))
+    plane.settled(edit(plane, bucket, tags={"team": "red"}))
     assert tags(s3.get_bucket_tagging(Bucket=name)["TagSet"])["team"] == "red"
 
     ec2.create_tags(Resources=[real["VpcId"]], Tags=[{"Key": "team", "Value": "other"}])
     until(lambda: tags(vpcs(endpoint, "10.1.0.0/16")[0]["Tags"])["team"] == "blue")
 
-    remove(plane, subnet, vpc, bucket)
+    plane.remove(subnet, vpc, bucket)
     assert vpcs(endpoint, "10.1.0.0/16") == []
     assert name not in [each["Name"] for each in s3.list_buckets()["Buckets"]]
 
 
 def test_a_lost_answer_is_not_asked_for_again(plane, endpoint, proxy):
     proxy.on("CreateVpc", drop_answer, times=1)
-    vpc = settled(plane, plane.apply(manifest("VPC", cidrBlock="10.3.0.0/16")))
+    vpc = plane.settled(plane.apply(manifest("VPC", cidrBlock="10.3.0.0/16")))
     assert len(vpcs(endpoint, "10.3.0.0/16")) == 1
-    remove(plane, vpc)
+    plane.remove(vpc)
 
 
 def test_a_refused_create_is_tried_again_and_a_partial_one_is_finished(plane, endpoint, proxy):
@@ -117,18 +106,18 @@ def test_a_refused_create_is_tried_again_and_a_partial_one_is_finished(plane, en
     asked = {"VpcId": real["VpcId"], "Attribute": "enableDnsHostnames"}
     until(lambda: ec2.describe_vpc_attribute(**asked)["EnableDnsHostnames"]["Value"])
     assert half.hits == 1
-    remove(plane, vpc)
+    plane.remove(vpc)
 
 
 def test_bad_and_immutable_values_are_refused_by_name(plane, endpoint, proxy):
     vpc = plane.apply(manifest("VPC", cidrBlock="wide"))
     plane.condition(vpc, "Synced", "False", "spec.forProvider.cidrBlock: ")
-    settled(plane, edit(plane, vpc, cidrBlock="10.5.0.0/16"))
+    plane.settled(edit(plane, vpc, cidrBlock="10.5.0.0/16"))
     proxy.reset()
     edit(plane, vpc, cidrBlock="10.6.0.0/16", tags={"a": "b"})
     plane.condition(vpc, "Synced", "False", "spec.forProvider.cidrBlock cannot change")
     assert proxy.count(MUTATION) == 0
-    remove(plane, vpc)
+    plane.remove(vpc)
     assert vpcs(endpoint, "10.5.0.0/16") == []
 
 
@@ -137,7 +126,7 @@ def test_adoption_changes_nothing_and_delete_options_count(plane, endpoint, prox
     name, s3 = bucket["metadata"]["name"], aws_client(endpoint, "s3", REGION)
     s3.create_bucket(Bucket=name, CreateBucketConfiguration={"LocationConstraint": REGION})
     s3.put_object(Bucket=name, Key="data", Body=b"1")
-    settled(plane, plane.apply(bucket))
+    plane.settled(plane.apply(bucket))
     assert proxy.count(MUTATION) == 0
     plane.delete(bucket)
     plane.condition(bucket, "Synced", "False", "BucketNotEmpty")
@@ -149,7 +138,7 @@ def test_an_adopted_secret_keeps_its_recovery_window(plane, endpoint, proxy):
     arn = aws_client(endpoint, "secretsmanager", REGION).create_secret(Name="adopted")["ARN"]
     secret = manifest("Secret", name="adopted")
     secret["metadata"]["annotations"] = {EXTERNAL_NAME: arn}
-    remove(plane, settled(plane, plane.apply(secret)))
+    plane.remove(plane.settled(plane.apply(secret)))
     (call,) = [call for call in proxy.calls if call.name == "DeleteSecret"]
     assert json.loads(call.body)["RecoveryWindowInDays"] == 30
 
@@ -162,7 +151,7 @@ def test_a_secret_that_no_read_returns_outlives_a_restart(plane, proxy):
         userRef={"name": user["metadata"]["name"]},
     )
     plane.apply(user, key)
-    stored = settled(plane, key)
+    stored = plane.settled(key)
     published = plane.get(SECRET.ref("key", "default"))
     password = base64.b64decode(published["data"]["password"]).decode()
     assert password not in json.dumps(stored)
@@ -170,7 +159,7 @@ def test_a_secret_that_no_read_returns_outlives_a_restart(plane, proxy):
         plane.delete(published)
     assert plane.wait(published)["data"] == published["data"]
     assert proxy.count("CreateAccessKey") == 1
-    remove(plane, key, user)
+    plane.remove(key, user)
 
 
 def test_wrong_credentials_give_the_cause_and_new_ones_are_picked_up(plane, proxy):
@@ -187,11 +176,11 @@ def test_wrong_credentials_give_the_cause_and_new_ones_are_picked_up(plane, prox
     failed = plane.condition(vpc, "Synced", "False", "InvalidClientTokenId")
     assert "ClusterProviderConfig rotating" in json.dumps(failed["status"])
     rotate("1" * 12)
-    settled(plane, vpc)
+    plane.settled(vpc)
     rotate("2" * 12)
     plane.condition(vpc, "Synced", "False", f"account {'1' * 12}")
     rotate("1" * 12)
-    remove(plane, vpc)
+    plane.remove(vpc)
 
 
 def test_a_tenant_cannot_upload_a_file_of_the_control_plane(plane, proxy, tmp_path):
@@ -199,7 +188,7 @@ def test_a_tenant_cannot_upload_a_file_of_the_control_plane(plane, proxy, tmp_pa
     upload = plane.apply(manifest("Object", bucket="any", key="a", source=str(tmp_path / "file")))
     plane.condition(upload, "Synced", "False", "spec.forProvider.source names a file")
     assert proxy.count(MUTATION) == 0
-    remove(plane, upload)
+    plane.remove(upload)
 
 
 def reads(proxy, pattern, count):
@@ -230,20 +219,20 @@ def test_a_kill_in_the_middle_of_creates_leaves_exactly_one_of_each(plane, proxy
     proxy.reset()
     plane.daemon.start()
 
-    assert [annotations(settled(plane, made))[EXTERNAL_NAME]] == vpc_ids("10.11.0.0/16")
+    assert [annotations(plane.settled(made))[EXTERNAL_NAME]] == vpc_ids("10.11.0.0/16")
     for bucket in buckets:
-        settled(plane, bucket)
+        plane.settled(bucket)
     assert tags(s3.get_bucket_tagging(Bucket="made")["TagSet"])["tailplane-name"] == "made"
     assert sorted(each["Name"] for each in s3.list_buckets()["Buckets"]) == ["lost", "made"]
     plane.condition(lost, "Synced", "False", "cannot determine creation result")
     assert proxy.count("CreateVpc") == 0
     plane.annotate(lost, {EXTERNAL_CREATE_PENDING: None})
-    assert [annotations(settled(plane, lost))[EXTERNAL_NAME]] == vpc_ids("10.12.0.0/16")
+    assert [annotations(plane.settled(lost))[EXTERNAL_NAME]] == vpc_ids("10.12.0.0/16")
 
     with plane.stopped():  # The plugin retries for minutes if a bucket goes while it is being read.
         s3.delete_bucket(Bucket="lost")
     until(lambda: len(s3.list_buckets()["Buckets"]) == 2)
-    remove(plane, made, lost, *buckets)
+    plane.remove(made, lost, *buckets)
     assert not vpc_ids("10.11.0.0/16") + vpc_ids("10.12.0.0/16") + s3.list_buckets()["Buckets"]
 
 
@@ -252,7 +241,7 @@ def test_a_role_survives_false_answers_and_rewrites(plane, proxy, endpoint):
     policy = {"Statement": [statement | {"Action": "sts:AssumeRole"}]}
     parameters = {"assumeRolePolicy": json.dumps(policy), "managedPolicyArns": []}
     wanted = manifest("Role", called="app", **parameters)
-    role = settled(plane, plane.apply(wanted))
+    role = plane.settled(plane.apply(wanted))
     assert role["spec"]["forProvider"].items() >= parameters.items()
 
     iam = aws_client(endpoint, "iam", REGION)
@@ -269,14 +258,14 @@ def test_a_role_survives_false_answers_and_rewrites(plane, proxy, endpoint):
     plane.condition(role, "Synced", "False", "spec.forProvider.tags")
     iam.update_role(RoleName="app", MaxSessionDuration=7200)
     until(lambda: iam.get_role(RoleName="app")["Role"]["MaxSessionDuration"] == 3600)
-    remove(plane, role)
+    plane.remove(role)
 
 
 def test_capacity_from_init_provider_is_left_alone(plane, proxy, endpoint):
     parameters = {"hashKey": "id", "attribute": [{"name": "id", "type": "S"}]}
     initial = {"readCapacity": 2, "writeCapacity": 2}
     table = manifest("Table", {"initProvider": initial}, called="orders", **parameters)
-    settled(plane, plane.apply(table))
+    plane.settled(plane.apply(table))
     dynamodb, seven = (
         aws_client(endpoint, "dynamodb", REGION),
         {"ReadCapacityUnits": 7, "WriteCapacityUnits": 7},
@@ -284,7 +273,7 @@ def test_capacity_from_init_provider_is_left_alone(plane, proxy, endpoint):
     dynamodb.update_table(TableName="orders", ProvisionedThroughput=seven)
 
     edit = {"initProvider": {"readCapacity": 3}, "forProvider": {"tags": {"team": "blue"}}}
-    stored = settled(plane, plane.patch(table, {"spec": edit}))
+    stored = plane.settled(plane.patch(table, {"spec": edit}))
     throughput = dynamodb.describe_table(TableName="orders")["Table"]["ProvisionedThroughput"]
     assert throughput.items() >= seven.items()
     assert stored["status"]["atProvider"]["tags"] == {"team": "blue"}

@@ -92,19 +92,9 @@ def manifest(kind, called, spec=None, **parameters):
     return obj(f"{SERVICES[kind]}.aws.m.upbound.io/v1beta1", kind, called, "default", spec=spec)
 
 
-def settled(plane, resource):
-    plane.condition(resource, "Synced", timeout=SLOW)
-    return plane.ready(resource)
-
-
 def polls(proxy, read, count=5):
     wanted = proxy.count(read) + count
     until(lambda: proxy.count(read) >= wanted)
-
-
-def remove(plane, resource):
-    plane.delete(resource)
-    plane.gone(resource)
 
 
 def returning_policy(**added):
@@ -125,28 +115,28 @@ def test_values_from_init_provider_outlive_their_secret_also_in_a_block(world, p
     ]
     plane.apply(*both)
     for each in both:
-        settled(plane, each)
-    remove(plane, secret)
+        plane.settled(each, SLOW)
+    plane.remove(secret)
 
     for each in both:
-        settled(plane, plane.patch(each, {"spec": {"forProvider": {"description": "edited"}}}))
+        plane.settled(plane.patch(each, {"spec": {"forProvider": {"description": "edited"}}}))
     assert world.aws("ssm").get_parameter(Name="word")["Parameter"]["Value"] == "the-first"
     updates = [call.body for call in proxy.calls if call.name == "UpdateConnection"]
     assert {b"the-first" in body for body in updates} == {True}
     for each in both:
-        remove(plane, each)
+        plane.remove(each)
 
 
 def test_a_policy_that_comes_back_with_a_version_or_an_unknown_field_is_no_difference(plane, proxy):
     policy = json.dumps({"Statement": [TRUST]})
-    role = settled(plane, plane.apply(manifest("Role", "rewritten", assumeRolePolicy=policy)))
+    role = plane.settled(plane.apply(manifest("Role", "rewritten", assumeRolePolicy=policy)))
     for added in ({"Version": "2008-10-17"}, {"Version": "2012-10-17", "Novel": "field"}):
         rule = proxy.on("GetRole", returning_policy(**added))
         polls(proxy, "GetRole", 3)
         rule.release()
     assert proxy.count("UpdateAssumeRolePolicy") == 0
     assert conditions.find(plane.get(role), "Synced") == conditions.find(role, "Synced")
-    remove(plane, role)
+    plane.remove(role)
 
 
 def test_late_values_fight_no_composition_and_are_enforced(plane, proxy, world):
@@ -158,7 +148,7 @@ def test_late_values_fight_no_composition_and_are_enforced(plane, proxy, world):
         child("r", f"spec: {json.dumps(spec)}", "Role", "iam.aws.m.upbound.io/v1beta1")
     )
     xr = plane.ready(platform.create())
-    role = settled(plane, platform.children(xr)["r"])
+    role = plane.settled(platform.children(xr)["r"])
     name, iam = ref_of(role).name, world.aws("iam")
 
     iam.update_role(RoleName=name, MaxSessionDuration=7200)
@@ -179,27 +169,27 @@ def test_a_policy_is_not_synced_while_its_update_is_refused_or_held(plane, proxy
     def edit(**parameters):
         return plane.patch(policy, {"spec": {"forProvider": parameters}})
 
-    policy = settled(plane, plane.apply(manifest("Policy", "p", policy=document("s3:GetObject"))))
+    policy = plane.settled(plane.apply(manifest("Policy", "p", policy=document("s3:GetObject"))))
     refusal = proxy.on("CreatePolicyVersion", fail("MalformedPolicyDocument"))
     failed = plane.condition(edit(policy=document("bad")), "Synced", "False", "MalformedPolicy")
     assert conditions.is_true(failed, "Ready")
-    cleared = settled(plane, edit(policy=document("s3:GetObject")))
+    cleared = plane.settled(edit(policy=document("s3:GetObject")))
     assert "message" not in conditions.find(cleared, "Synced")
     refusal.release()
 
     held = proxy.on("CreatePolicyVersion", hold_call)
     plane.condition(edit(policy=document("s3:PutObject")), "Synced", "Unknown")
     held.release()
-    settled(plane, policy)
+    plane.settled(policy, SLOW)
 
     plane.condition(edit(path="/other/"), "Synced", "False", "spec.forProvider.path cannot change")
     assert proxy.count("DeletePolicy") == 0
-    remove(plane, policy)
+    plane.remove(policy)
 
 
 def test_a_deletion_outlasts_dropped_connections_and_a_denial(plane, proxy, world):
     policy = json.dumps({"Statement": [TRUST]})
-    role = settled(plane, plane.apply(manifest("Role", "going", assumeRolePolicy=policy)))
+    role = plane.settled(plane.apply(manifest("Role", "going", assumeRolePolicy=policy)))
     dropping = proxy.on(lambda call: call.scope[2] == "iam", drop_call)
     denying = proxy.on(lambda call: call.scope[2] == "iam", fail("AccessDenied", 403))
     plane.delete(role)
@@ -221,7 +211,7 @@ def test_an_approved_xrd_deletion_spares_the_orphaned_and_the_protected_bucket(p
     platform.compose(child("b", spec, "Bucket", BUCKET, "name: {{ $xr.metadata.name }}"))
     policies = {"lost": "Delete", "orphan": "Orphan", "used": "Delete"}
     xrs = [platform.create(name, then=policy) for name, policy in policies.items()]
-    lost, orphan, used = (settled(plane, platform.children(plane.ready(xr))["b"]) for xr in xrs)
+    lost, orphan, used = (plane.settled(platform.children(plane.ready(xr))["b"]) for xr in xrs)
     of = {"apiVersion": BUCKET, "kind": "Bucket", "resourceRef": {"name": "used"}}
     usage = obj("protection.crossplane.io/v1beta1", "ClusterUsage", "u", spec={"of": of})
     plane.ready(plane.apply(merged(usage, {"spec": {"reason": "data"}})))
@@ -245,12 +235,12 @@ def test_a_key_without_late_initialize_stays_one_through_restarts_and_a_move(pla
     def looked_at(running, token):
         running.annotate(key, {names.RECONCILE_REQUESTED_AT: token})
         running.wait(key, lambda it: dig(it, "status", "lastHandledReconcileAt") == token)
-        return settled(running, key)
+        return running.settled(key, SLOW)
 
     with plane_for(proxy.url, "kms") as empty:
         key = plane.ready(world.key, SLOW)
         assert keys() == [annotations(key)[names.EXTERNAL_NAME]]
-        settled(plane, world.queue)  # A restart would wait for it.
+        plane.settled(world.queue)  # A restart would wait for it.
         for count in range(3):
             plane.restart()
             exported = looked_at(plane, str(count))
@@ -274,7 +264,7 @@ def with_query_code(effect):
 
 def test_one_false_not_found_costs_no_message(plane, proxy, world):
     sqs = world.aws("sqs")
-    settled(plane, world.queue)
+    plane.settled(world.queue)
     url = sqs.get_queue_url(QueueName="jobs")["QueueUrl"]
     sqs.send_message(QueueUrl=url, MessageBody="precious")
     proxy.reset()
