@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from support.composing import CONFIG_MAP, child, obj, template_step
+from support.composing import AUTO_READY, CONFIG_MAP, child, obj, template_step
 from tailplane.api.names import MANAGED_FINALIZER
 from tailplane.api.objects import Kind
 
 NOP = Kind("nop.crossplane.io/v1alpha1", "NopResource")
-AUTO_READY = {"step": "ready", "functionRef": {"name": "function-auto-ready"}}
 
 
 class Workload(NamedTuple):

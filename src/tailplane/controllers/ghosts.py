@@ -127,9 +127,9 @@ class Ghosts:
     async def _copy(self, ghost: Obj) -> None:
         async with self._copying:
             if ghost is self._of(ghost):
-                where, data = _copy_of(ghost), encode_data({"object": canonical(ghost)})
-                metadata = {"name": where.name, "namespace": where.namespace, "labels": COPY}
-                secret = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data}
+                data = encode_data({"object": canonical(ghost)})
+                secret: Obj = _copy_of(ghost).stub() | {"data": data}
+                secret["metadata"]["labels"] = COPY
                 try:
                     await self._client.apply(secret)
                 except Failure as failure:

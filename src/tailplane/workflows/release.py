@@ -23,6 +23,7 @@ from tailplane.api.objects import (
     controller_of,
     dig,
     finalizers,
+    is_controlled_by,
     is_deleting,
     kind_of,
     labels,
@@ -118,7 +119,7 @@ class Release:
                 else []
             )
         children = filter(None, await asyncio.gather(*map(self._get, composed_refs(obj))))
-        return [c for c in children if dig(controller_of(c), "uid") == obj["metadata"]["uid"]]
+        return [c for c in children if is_controlled_by(c, obj)]
 
     async def _pause(self, obj: Obj) -> Obj:
         await self._edit(obj, lambda _: _annotated({names.PAUSED: "true"}))

@@ -143,9 +143,7 @@ def _written(decision: Decision, of: CompositeType, run: Run) -> Obj:
     bare = {"status": {"conditions": conditions.conditions_of(xr)}}
     ours = [status.RESPONSIVE, conditions.RECONCILE_SUCCESS, status.readiness(decision, run)]
     written = {
-        "apiVersion": ref.api_version,
-        "kind": ref.kind,
-        "metadata": {"name": ref.name} | ({"namespace": ref.namespace} if ref.namespace else {}),
+        **ref.stub(),
         "spec": of.spec_with({"resourceRefs": listed}),
         # With the pipeline's nulls, which would not be stored.
         "status": status.composed_status(bare, of, run, ours, 0) | status.returned_fields(run),

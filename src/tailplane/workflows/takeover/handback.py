@@ -109,10 +109,7 @@ async def _return_definitions(client: Client) -> None:
     served = [each for each in await client.select(DEFINITION) if SERVED_BY in labels(each)]
     empty = [each for each in served if not each["spec"].get("versions")]
     if active := sorted(ref_of(each).name for each in empty if is_active(each)):
-        policy = {"apiVersion": POLICY.api_version, "kind": POLICY.kind}
-        await client.apply(
-            policy | {"metadata": {"name": "handed-back"}, "spec": {"activate": active}}
-        )
+        await client.apply(POLICY.ref("handed-back").stub() | {"spec": {"activate": active}})
     for each in empty:
         await client.delete(each)
 

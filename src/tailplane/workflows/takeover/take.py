@@ -40,9 +40,8 @@ async def take_over(client: Client, found: Survey, timeout: float) -> None:
         if workloads.is_owned_by(webhook, revisions):  # With no pod, it would refuse every write.
             await client.delete(webhook)
     await _disown(client, revisions)
-    witness = {"apiVersion": WITNESS.api_version, "kind": WITNESS.kind}
     mark = {"metadata": {"annotations": {TAKEN_OVER: timestamp(time.time())}}}
-    await client.patch(witness | {"metadata": {"name": WITNESS.name}}, mark)
+    await client.patch(WITNESS.stub(), mark)
 
 
 async def _disown(client: Client, revisions: set[str]) -> None:

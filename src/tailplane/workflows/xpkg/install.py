@@ -20,10 +20,9 @@ def package_ref(kind: str, image: str, name: str | None) -> Ref:
 
 
 async def install(connection: Connection, ref: Ref, spec: Obj, patience: float) -> None:
-    package = {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": {"name": ref.name}}
     async with Client(connection) as client:
         try:
-            await client.create(package | {"spec": spec})
+            await client.create(ref.stub() | {"spec": spec})
         except Conflict:
             raise InputError(f"{ref} exists already; see `tailplane xpkg update`") from None
         await _until_healthy(client, ref, patience)
